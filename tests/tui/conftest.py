@@ -45,6 +45,9 @@ class Person:
     async def sees(self, text):
         await self.until(lambda: text in self.screen(), f"{text!r} on the board")
 
+    async def sees_row(self, pattern):
+        await self.until(lambda: re.search(pattern, self.screen(), re.MULTILINE), f"{pattern!r} on the board")
+
     async def loses(self, text):
         await self.until(lambda: text not in self.screen(), f"{text!r} leaves the board")
 
@@ -60,7 +63,8 @@ class Person:
 
         def has_looked():
             self.now += 1
-            return self.board.guard.is_open and self.board.session_guard.is_open
+            dialog_guard = getattr(self.board.screen, "guard", self.board.guard)
+            return self.board.guard.is_open and self.board.session_guard.is_open and dialog_guard.is_open
 
         await self.sees(text)
         await self.until(has_looked, "the guard opens")

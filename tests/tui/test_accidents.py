@@ -112,7 +112,7 @@ async def test_no_key_steers_a_session_that_the_selection_has_just_slipped_to(wo
         await person.reads("▌ touch one")
         world.client.rm("a", force=True) if cause == "removed" else world.client.answer(a.ask()["id"], "deny")
         await person.selects("b")
-        for key in ("i", "d", "R", "x", "s", "o", "r", "enter"):
+        for key in ("i", "d", "R", "x", "s", "o", "r", "enter", "v", "z", "ctrl+n", "ctrl+r"):
             await person.press(key)
             await person.sees("Too soon")
             person.now += 0.5

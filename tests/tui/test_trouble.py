@@ -23,6 +23,9 @@ async def test_text_stays_text(world, at_board):
         await person.sees(f"unread · {SPELLED}")
         await person.press("r")
         await person.sees(f"│ {SPELLED}")
+        await person.press("escape", "v")
+        await person.sees(f"Bash echo '{SPELLED}'")
+        assert "".join(person.screen().split("\n")).isprintable()
 
 
 async def test_a_huge_answer_and_a_flooding_screen_leave_the_keys_working(world, at_board):
@@ -47,7 +50,7 @@ async def test_a_tiny_window_breaks_nothing(world, at_board, size):
     async with at_board(world) as person:
         await person.sees("touch made")
         await person.pilot.resize_terminal(*size)
-        await person.press("pagedown", "question_mark", "escape", "c", "escape")
+        await person.press("pagedown", "question_mark", "escape", "c", "escape", "v", "up", "enter", "escape")
         await person.pilot.resize_terminal(80, 24)
         await person.sees("y allow")
 

@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 # The list is also polled, because some facts, such as whether an answer was seen, change without an event.
 REFRESH_INTERVAL = 1.0
+# Steps make no events either, so the list is polled this often while an agent is at work.
+WORKING_INTERVAL = 0.2
 # However many events arrive, the board lists sessions at most twenty times a second, and uses at most this share of the
 # daemon's time.
 MIN_REFRESH_GAP, MAX_DAEMON_SHARE = 0.05, 0.2
@@ -69,7 +71,14 @@ class BackgroundClient:
             self._watched = name
             self._selection_changed.set()
 
-    def call(self, request: Callable[[], T], done: Callable[[T], None], failed: Callable[[RoostError], None]) -> None:
+    def call(
+        self,
+        request: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[RoostError], None],
+        *,
+        changes_sessions: bool = True,
+    ) -> None:
         """Run a request in a thread, then call `done` or `failed` in the UI thread."""
 
         def run() -> None:
@@ -80,7 +89,8 @@ class BackgroundClient:
                 self._deliver(lambda: failed(failure))
             else:
                 self._deliver(lambda: done(result))
-            self._stale.set()
+            if changes_sessions:
+                self._stale.set()
 
         _in_thread(run)
 
@@ -90,18 +100,22 @@ class BackgroundClient:
                 self.client.daemon_start()
 
     def _poll_sessions(self, on_data: Callable[[BoardData], None]) -> None:
+        shown, shown_at = None, 0.0
         while not self._closed.is_set():
             self._stale.clear()
             began = time.monotonic()
             data = self._fetch_board_data()
             took = time.monotonic() - began
-            self._deliver_and_wait(on_data, data)
+            if data != shown or began - shown_at >= REFRESH_INTERVAL:  # the ages change even if the data does not
+                shown, shown_at = data, began
+                self._deliver_and_wait(on_data, data)
             if data.problem and os.path.exists(self._socket):  # a daemon that is stopped removes its socket
                 with contextlib.suppress(RoostError):
                     self.start_daemon()
             gap = min(max(took / MAX_DAEMON_SHARE - took, MIN_REFRESH_GAP), REFRESH_INTERVAL)
             self._closed.wait(gap)
-            self._stale.wait(REFRESH_INTERVAL - gap)
+            is_working = any(session["state"] == "working" or session["subagents"] for session in data.sessions)
+            self._stale.wait((WORKING_INTERVAL if is_working else REFRESH_INTERVAL) - gap)
 
     def _fetch_board_data(self) -> BoardData:
         self._request_started_at = time.monotonic()

@@ -15,10 +15,13 @@ from roost.tui import keys
 from roost.tui.answer_commands import AnswerCommands
 from roost.tui.answer_draft import ANSWER_KEYS
 from roost.tui.background_client import BackgroundClient, BoardData
+from roost.tui.board_commands import BoardCommands
 from roost.tui.command_context import CommandContext
-from roost.tui.commands import BoardCommands, SessionCommands
+from roost.tui.conversation_dialog import ConversationDialog
+from roost.tui.history_commands import HistoryCommands
 from roost.tui.key_guard import KeyGuard
 from roost.tui.main_screen import MainScreen
+from roost.tui.session_commands import SessionCommands
 
 _UNRESPONSIVE = RoostError("daemon_silent", "the daemon does not answer", "It may be stopped or stuck.")
 
@@ -37,8 +40,9 @@ class BoardApp(App[None]):
         new_guard = partial(KeyGuard, clock, self.call_after_refresh)
         self.guard, self.session_guard = new_guard(), new_guard()
         self._answer_commands = AnswerCommands(self.ctx, self.guard)
-        self._board_commands = BoardCommands(self.ctx, env.get("HOME", ""))
+        self._board_commands = BoardCommands(self.ctx)
         self._session_commands = SessionCommands(self.ctx, self.guard.restart_delay, new_guard)
+        self._history_commands = HistoryCommands(self.ctx, new_guard, self._session_commands.send)
         self._previewed: str | None = None
 
     def get_default_screen(self) -> MainScreen:
@@ -75,6 +79,8 @@ class BoardApp(App[None]):
             await self._answer_commands.press(key)
         elif key in keys.FOR_BOARD:
             await getattr(self._board_commands, keys.FOR_BOARD[key])()
+        elif key in keys.FOR_HISTORY:
+            await getattr(self._history_commands, keys.FOR_HISTORY[key])()
         elif key in keys.FOR_SESSION and session:
             await self._run_session_command(key, session)
         elif key == "enter" and self.main_screen.data and self.main_screen.data.problem:
@@ -87,7 +93,7 @@ class BoardApp(App[None]):
 
     async def _run_session_command(self, key: str, session: views.Session) -> None:
         if self.session_guard.allows_key():
-            await getattr(self._session_commands, keys.FOR_SESSION[key])(session["name"], session)
+            await getattr(self._session_commands, keys.FOR_SESSION[key])(session)
         else:
             self.guard.restart_delay()
             self.ctx.show_notice(f"Too soon, so nothing was done. For {session['name']}, press {key} again.", "yellow")
@@ -105,7 +111,7 @@ class BoardApp(App[None]):
             self._show_data(BoardData(problem=_UNRESPONSIVE))
 
     def _on_redrawn(self) -> None:
-        """Point the preview and the key guards at what is now selected."""
+        """Point the preview and the key guards at what is now selected, and update an open conversation."""
         session = self.main_screen.session_list.selected
         if (name := session["name"] if session else None) != self._previewed:
             self._previewed = name
@@ -113,6 +119,9 @@ class BoardApp(App[None]):
             self.daemon.watch(name)
         self._answer_commands.set_target()
         self.session_guard.set_target(self.main_screen.session_list.selection_jumps or None)
+        for screen in self.screen_stack:
+            if isinstance(screen, ConversationDialog) and screen.is_mounted:
+                screen.on_board_changed()
 
 
 def run(env: Mapping[str, str]) -> int:

@@ -140,6 +140,12 @@ class Canvas(Widget):
         self._drawn = None
         self.refresh()
 
+    def redraw_if_changed(self) -> None:
+        """Draw now, and repaint only if that differs. Painting costs far more than drawing."""
+        earlier, self._drawn = self._drawn, (self.size, list(self.draw(*self.size)))
+        if earlier != self._drawn:
+            self.refresh()
+
     def render_line(self, y: int) -> Strip:
         if not self._drawn or self._drawn[0] != self.size:
             self._drawn = self.size, list(self.draw(*self.size))

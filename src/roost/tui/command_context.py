@@ -2,19 +2,20 @@
 
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from rich.text import Text
 from textual.app import App
 
-from roost import RoostError
+from roost import RoostError, views
 from roost.errors import Unavailable
 from roost.tui import labels
 from roost.tui.background_client import BackgroundClient
 from roost.tui.canvas import label
 from roost.tui.dialogs import BoardDialog
 from roost.tui.main_screen import MainScreen
+from roost.tui.session_list import identity
 
 T = TypeVar("T")
 
@@ -23,9 +24,18 @@ NOTICE_SECONDS = 5.0
 
 class CommandContext:
     def __init__(self, app: App[None], daemon: BackgroundClient, main_screen: MainScreen) -> None:
+        self.home = main_screen.home
         self.app, self.daemon, self.client, self.main_screen = app, daemon, daemon.client, main_screen
         self.on_request: Callable[[], None] = lambda: None  # called just before each request
         self._foreground: subprocess.Popen[bytes] | None = None
+
+    def current(self, session: views.Session) -> views.Session:
+        """Return the session as it is listed now, perhaps under a new name, or as it was if it is no longer listed."""
+        listed = self.main_screen.data.sessions if self.main_screen.data else []
+        return next((each for each in listed if identity(each) == identity(session)), session)
+
+    def expand_home(self, path: str) -> str:
+        return self.home + path[1:] if f"{path}/".startswith("~/") else path
 
     def show_notice(self, text: str, style: str = "green") -> None:
         """Show a notice at the bottom for a few seconds."""
@@ -50,21 +60,28 @@ class CommandContext:
         description: str,
         request: Callable[[], T],
         done: Callable[[T], None],
-        failed: Callable[[], None] = lambda: None,
+        failed: Callable[[RoostError], None] = lambda error: None,
     ) -> None:
         """Run a request in the background, showing `description` meanwhile and the error if it fails."""
 
         def fail(error: RoostError) -> None:
-            failed()
+            failed(error)
             self.show_error(error)
 
         self.on_request()
         self.set_notice(label(f"{description}…", "dim"))
         self.daemon.call(request, done, fail)
 
-    async def open(self, dialog: BoardDialog[T], accepted: Callable[[T], None] = lambda result: None) -> None:
+    async def open(
+        self, dialog: BoardDialog[T], accepted: Callable[[T], Awaitable[None] | None] = lambda result: None
+    ) -> None:
         """Open a dialog, and return once it has the focus, so that the next key goes to it."""
-        await self.app.push_screen(dialog, lambda result: None if result is None else accepted(result))
+
+        async def closed(result: T | None) -> None:
+            if result is not None and (opening_another := accepted(result)):
+                await opening_another
+
+        await self.app.push_screen(dialog, closed)
 
     def run_in_foreground(self, command: list[str]) -> None:
         """Suspend the board and run a command, such as `tmux attach`, in its terminal."""

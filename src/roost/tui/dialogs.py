@@ -1,7 +1,7 @@
 """The modal dialogs. While one is open it gets every key, and it acts on the session that it was opened for."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from rich.text import Text
@@ -28,7 +28,12 @@ class BoardDialog(ModalScreen[T | None]):
         """The dialog is a box around `content`, with `title` on its top border and `keys` on its bottom one."""
         super().__init__()
         self._box = Vertical(*content, classes=f"dialog {classes}")
-        self._box.border_title, self._box.border_subtitle = Content(label(title).plain), Content(keys)
+        self._box.border_subtitle, self._title = Content(keys), ""
+        self.set_title(title)
+
+    def set_title(self, title: str) -> None:
+        if title != self._title:
+            self._title, self._box.border_title = title, Content(label(title).plain)
 
     def compose(self) -> ComposeResult:
         yield self._box
@@ -42,13 +47,23 @@ class TextDialog(BoardDialog[str]):
 
     BINDINGS = [Binding("enter", "accept", priority=True), Binding("ctrl+j,shift+enter", "new_line", priority=True)]
 
-    def __init__(self, title: str, keys: str, text: str = "", on_change: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self,
+        title: str,
+        keys: str,
+        text: str = "",
+        on_change: Callable[[str], None] | None = None,
+        *,
+        is_selected: bool = False,
+    ) -> None:
+        """If the text `is_selected`, typing replaces it."""
+        self._is_selected = is_selected
         self._editor, self._on_change = TextArea(text, compact=True, highlight_cursor_line=False), on_change
         super().__init__(title, keys, self._editor)
 
     def on_mount(self) -> None:
         self._editor.cursor_blink = False
-        self._editor.move_cursor(self._editor.document.end)
+        self._editor.move_cursor(self._editor.document.end, select=self._is_selected)
         self.set_focus(self._editor)
 
     def on_text_area_changed(self) -> None:
@@ -80,6 +95,32 @@ class ConfirmDialog(BoardDialog[bool]):
         self.dismiss(True)
 
 
+class Choice(Canvas, can_focus=True):
+    """One of a few options on a row, followed by what the chosen one means."""
+
+    def __init__(self, meanings: Mapping[str, str], value: str | None = None) -> None:
+        super().__init__()
+        self._meanings, self.value = meanings, value or next(iter(meanings))
+
+    def step(self, by: int) -> None:
+        options = list(self._meanings)
+        self.value = options[(options.index(self.value) + by) % len(options)]
+        self.redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        self.step({"right": 1, "space": 1, "left": -1}.get(event.key, 0))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        options = (
+            Text(f"[{it}]", "bold cyan") if it == self.value else Text(f" {it} ", "dim") for it in self._meanings
+        )
+        return [Text.assemble(*options, " ", self._meanings[self.value])]
+
+
+def field_row(name: str, field: Widget) -> Widget:
+    return Horizontal(Label(name.capitalize()), field, classes="field")
+
+
 class FormDialog(BoardDialog[dict[str, str]]):
     """Asks for several one-line values, and closes with the text of each field."""
 
@@ -89,16 +130,19 @@ class FormDialog(BoardDialog[dict[str, str]]):
         Binding("shift+tab,up", "app.focus_previous", priority=True),
     ]
 
-    def __init__(self, title: str, verb: str, placeholders: dict[str, str], values: dict[str, str]) -> None:
+    def __init__(self, title: str, verb: str, fields: Mapping[str, str | Choice], values: dict[str, str]) -> None:
+        """Each of the `fields` is a choice, or the placeholder of a text."""
         self._inputs = {
-            name: Input(values.get(name, ""), placeholder, compact=True) for name, placeholder in placeholders.items()
+            name: Input(values.get(name, ""), field, compact=True) if isinstance(field, str) else field
+            for name, field in fields.items()
         }
-        rows = [Horizontal(Label(name.capitalize()), field, classes="field") for name, field in self._inputs.items()]
+        rows = [field_row(name, field) for name, field in self._inputs.items()]
         super().__init__(title, f"enter {verb} · tab next field · esc cancel", *rows)
 
     def on_mount(self) -> None:
         for field in self._inputs.values():
-            field.cursor_blink = False
+            if isinstance(field, Input):
+                field.cursor_blink = False
         self.set_focus(next(iter(self._inputs.values())))
 
     async def action_accept(self) -> None:

@@ -10,7 +10,7 @@ from rich.text import Text
 from roost import views
 from roost.tui.canvas import label, wrap_line
 
-# These map Textual's name for a key to a method of `BoardCommands` or `SessionCommands`.
+# These map Textual's name for a key to a method of `BoardCommands`, `HistoryCommands` or `SessionCommands`.
 FOR_BOARD = {
     "down": "down",
     "j": "down",
@@ -29,6 +29,7 @@ FOR_BOARD = {
     "question_mark": "help",
     "q": "quit",
 }
+FOR_HISTORY = {"f": "search", "Z": "archived"}
 FOR_SESSION = {
     "enter": "attach",
     "s": "send",
@@ -38,24 +39,35 @@ FOR_SESSION = {
     "d": "dismiss",
     "x": "stop",
     "R": "resume",
+    "v": "conversation",
+    "z": "archive",
+    # These two open a form that would take any text, so a word typed into the board by mistake must not reach them.
+    "ctrl+n": "rename",
+    "ctrl+r": "restart",
 }
 _HELP = {
     "Look": (
         ("↑ ↓ j k", "select a session; g and G go to the first and the last"),
         ("tab", "go to the next one whose move is yours"),
-        ("/", "filter the list; esc shows all again"),
+        ("/", "filter by words, status:idle or folder:~/code; esc shows all"),
+        ("v", "view the conversation and its steps, live"),
+        ("f", "search the turns of all sessions"),
+        ("Z", "list the archived sessions, to read or resume one"),
         ("r", "read the last answer, which marks it as seen"),
         ("q", "quit; the agents keep running"),
     ),
     "Steer": (
         ("enter", "attach to the agent's own terminal; Ctrl-Q detaches"),
-        ("s", "send a prompt"),
+        ("s", "send a prompt; there, tab chooses to steer or interrupt"),
         ("o", "open the outbox, to release, cancel or send again"),
         ("i", "interrupt the turn"),
         ("d", "stop waiting for background work, such as a dev server"),
         ("c", "start an agent"),
         ("x", "stop the agent, or remove a session that has exited"),
         ("R", "resume a session that has exited"),
+        ("ctrl+r", "restart the agent, with another model or more flags"),
+        ("ctrl+n", "rename the session"),
+        ("z", "archive the session"),
     ),
     "Answer": (
         ("y a n", "allow, always allow, deny"),
@@ -63,7 +75,14 @@ _HELP = {
         ("1-9 t", "pick an option, or type an answer; backspace goes back"),
         ("PgUp PgDn", "scroll a long ask"),
     ),
+    "In a conversation": (
+        ("enter", "fold or unfold what the cursor is on"),
+        ("tab", "go to the next thing that unfolds; shift+tab goes back"),
+        ("← →", "go to the previous or the next turn"),
+        ("g G", "go to the top; go to the end, and follow it"),
+    ),
 }
+_ALWAYS_USEFUL = (("v", "view"), ("tab", "next"), ("c", "start"), ("f", "search"), ("/", "filter"))
 
 
 def help_rows(width: int) -> Iterator[Text]:
@@ -78,14 +97,13 @@ def help_rows(width: int) -> Iterator[Text]:
 def for_session(session: views.Session | None) -> list[tuple[str, str]]:
     """Return the keys to hint at for this session, the most useful first."""
     if session is None:
-        return [("c", "start an agent")]
+        return [("c", "start an agent"), ("f", "search"), ("Z", "archived")]
     notices = [("o", "outbox")] if session["queued"] else []
     notices += [] if session["seen"] else [("r", "read")]
     if session["state"] == "exited":
-        return [*notices, ("R", "resume"), ("x", "remove"), ("tab", "next"), ("c", "start"), ("/", "filter")]
+        return [*notices, ("R", "resume"), ("x", "remove"), ("z", "archive"), *_ALWAYS_USEFUL]
     special = {"working": [("i", "interrupt")], "background": [("d", "dismiss")]}.get(session["state"], [])
-    rest = [("tab", "next"), ("c", "start"), ("x", "stop"), ("/", "filter")]
-    return [("enter", "attach"), ("s", "send"), *notices, *special, *rest]
+    return [("enter", "attach"), ("s", "send"), *notices, *special, *_ALWAYS_USEFUL, ("x", "stop")]
 
 
 def hints(pairs: Iterable[tuple[str, str]], width: int, colour: str = "cyan") -> list[Text]:

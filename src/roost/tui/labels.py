@@ -11,6 +11,7 @@ from rich.text import Text
 
 from roost import RoostError, views
 from roost.core.outbox import Halt
+from roost.core.text import todo_progress
 from roost.tui.canvas import label
 from roost.views.teams import Team
 
@@ -43,6 +44,9 @@ _ICONS_AND_STYLES = {
     "ci_pending": ("◔", "blue"),
     "review_pending": ("◔", "magenta"),
 }
+_TODO_MARKS = {"completed": ("[x]", "dim"), "in_progress": ("[>]", "bold"), "pending": ("[ ]", "")}
+_MIN_ACTIVITY_WIDTH = 20
+_MAX_SUBAGENT_ROWS = 3
 
 
 def readable(code: str) -> str:
@@ -86,7 +90,8 @@ def project_folder(session: views.Session) -> str:
 
 
 def badges(session: views.Session) -> Text:
-    return joined([Text("" if session["seen"] else "unread", "bold"), _outbox_counts(session)])
+    restarting = Text(f"restart {session['restart']['state']}" if session["restart"] else "", "yellow")
+    return joined([Text("" if session["seen"] else "unread", "bold"), _outbox_counts(session), restarting])
 
 
 def is_held(message: views.Message) -> bool:
@@ -122,6 +127,52 @@ def goal_and_team(session: views.Session) -> Text:
     return joined([progress and Text("goal ") + progress, label(f"team {session['team']}" if session["team"] else "")])
 
 
+def agent_and_model(session: views.Session) -> str:
+    return f"{session['agent']} {session['model'] or ''}".strip()
+
+
+def activity(call: views.Activity | None, width: int) -> Text:
+    """Return text such as "Bash pytest -q 42s". If that is too wide, the call is shortened and the age is kept."""
+    if call is None:
+        return Text()
+    text, since = Text.assemble(label(call["tool"], "cyan"), " ", label(call["summary"])), age(call["since"])
+    text.rstrip()
+    text.truncate(max(width - len(since) - 1, 5), overflow="ellipsis")
+    return Text.assemble(text, " ", (since, "dim"))
+
+
+def progress(session: views.Session, width: int) -> Text:
+    """Return what the agent is doing, how far it is through its to-do list, and how many subagents it has."""
+    subagents = count(len(session["subagents"]), "subagent") if session["subagents"] else ""
+    counts = joined([Text(todo_progress(session["todo"]) or ""), Text(subagents)])
+    room = max(width - (counts.cell_len + 3 if counts else 0), min(width, _MIN_ACTIVITY_WIDTH))
+    return joined([activity(session["activity"], room), counts])
+
+
+def todo_count(todo: list[views.TodoItem]) -> Text:
+    return Text(todo_progress(todo) or "all done")
+
+
+def todo_item(item: views.TodoItem) -> Text:
+    mark, style = _TODO_MARKS[item["status"]]
+    return label(f"{mark} {item['text']}", style)
+
+
+def subagent(running: views.RunningSubagent, width: int) -> Text:
+    name = label(running["description"] or running["type"] or running["id"])
+    name.truncate(width // 2 if running["activity"] else width, overflow="ellipsis")
+    return joined([name, activity(running["activity"], width - name.cell_len - 3)])
+
+
+def restart(session: views.Session) -> Text:
+    """Return what a restart is waiting for, or why it failed."""
+    if not (latest := session["restart"]):
+        return Text()
+    if error := latest["error"]:
+        return label(f"failed: {error['message']}", "red")
+    return label(f"waiting: {readable(hold['reason'])}" if (hold := latest["hold"]) else "under way", "yellow")
+
+
 def summary(session: views.Session, ask: views.Ask | None) -> Text:
     """Return one line on what the session is asking, is waiting for or last answered."""
     if ask:
@@ -132,8 +183,17 @@ def summary(session: views.Session, ask: views.Ask | None) -> Text:
     return label(_first_line(session["last_answer"] or "") if is_resting else "", "dim" if session["seen"] else "")
 
 
-def detail_rows(session: views.Session, teams: list[Team]) -> Iterator[tuple[str, Text]]:
+def detail_rows(session: views.Session, teams: list[Team], width: int) -> Iterator[tuple[str, Text]]:
     """Yield labelled rows about the session that its screen does not show, such as its goal and outbox."""
+    if session["restart"]:
+        yield "restart", restart(session)
+    if session["activity"]:
+        yield "doing", activity(session["activity"], width)
+    if todo_progress(todo := session["todo"]):
+        left = sorted(
+            (item for item in todo if item["status"] != "completed"), key=lambda it: it["status"] == "pending"
+        )
+        yield "to do", joined([todo_count(todo), *map(todo_item, left)])
     for pull in session["pull_requests"]:
         problem = pull["problem"] and f"as of {age(pull['observed_at'])} ago: {pull['problem']['message']}"
         status_text = Text(f"#{pull['number']} {readable(pull['status'])}", _ICONS_AND_STYLES[pull["status"]][1])
@@ -152,21 +212,15 @@ def detail_rows(session: views.Session, teams: list[Team]) -> Iterator[tuple[str
         hold = session["hold"]
         why = f"waiting for {age(hold['since'])}: {readable(hold['reason'])}" if hold else ""
         yield "outbox", joined([_outbox_counts(session), label(why)])
-    if tasks := session["background"]:
+    subagents = session["subagents"]
+    yield from (("subagent", subagent(each, width)) for each in subagents[:_MAX_SUBAGENT_ROWS])
+    if subagents[_MAX_SUBAGENT_ROWS:]:
+        yield "", Text(f"and {len(subagents) - _MAX_SUBAGENT_ROWS} more", "dim")
+    if tasks := [task for task in session["background"] if all(task["id"] != each["id"] for each in subagents)]:
         about = (f"{task['description']} ({task['kind']}, {age(task['since'])})" for task in tasks)
         yield "pending", joined(map(label, about))
     if (exit := session["exit"]) and exit["status"] and session["reason"] == "crashed":
         yield "exit", Text(f"status {exit['status']}")
-
-
-def matches(session: views.Session, wanted: str) -> bool:
-    """Return whether every word of the filter occurs in the session's name, agent, folder, status or tags."""
-    if not wanted:
-        return True
-    fields = (session["name"], session["agent"], session["folder"], session["state"], session["status"])
-    shown = (part(session).plain for part in (status, badges, branch, pulls, goal_and_team))
-    known = " ".join([*fields, *shown]).casefold()
-    return all(word in known for word in wanted.casefold().split())
 
 
 def _outbox_counts(session: views.Session) -> Text:

@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from roost import RoostError, views
 from roost.home import with_tilde
-from roost.tui import keys, labels
+from roost.tui import keys, labels, session_filter
 from roost.tui.ask_panel import AskPanel
 from roost.tui.background_client import BoardData
 from roost.tui.canvas import Lines, label, left_and_right, wrap_line, wrap_lines
@@ -27,6 +27,7 @@ MIN_LIST_ROWS = 7
 # A shorter preview below an ask is hidden, because it would show only the agent's own copy of that ask.
 MIN_PREVIEW_ROWS = 12
 MAX_NOTICE_ROWS = 4
+_LABEL_WIDTH = len("subagent ")
 _ASK_FRAME = 4  # the columns of its margin, border and padding
 
 
@@ -38,7 +39,7 @@ class MainScreen(Screen[None]):
         self.caption: list[Text] = []
         self.notice = Text()
         self.session_list, self.ask_panel, self.preview = SessionList(self.show), AskPanel(), Preview()
-        self._home, self._on_redrawn = home, on_redrawn
+        self.home, self._on_redrawn = home, on_redrawn
         self._top, self._heading, self._bottom = Lines(), Lines(), Lines()
         self._empty = Static(id="empty")
         self._detail = Container(self.ask_panel, self.preview, id="detail")
@@ -51,7 +52,7 @@ class MainScreen(Screen[None]):
 
     def show(self) -> None:
         data, width = self.data or BoardData(), max(self.app.size.width - 2, 10)
-        listed = [session for session in data.sessions if labels.matches(session, self.filter)]
+        listed = [session for session in data.sessions if session_filter.matches(session, self.filter, self.home)]
         self.session_list.show(listed, {ask["session"]: ask for ask in reversed(data.asks)}, self.filter)
         session = self.session_list.selected
         if not data.problem:
@@ -102,15 +103,22 @@ class MainScreen(Screen[None]):
         return left_and_right(left, Text(" ") + label(shown if self.filter else "", "bold"), width)
 
     def _session_heading(self, data: BoardData, session: views.Session, width: int) -> list[Text]:
-        folder = with_tilde(labels.project_folder(session), self._home)
+        folder = with_tilde(labels.project_folder(session), self.home)
         if session["worktree"]:
             folder += " (worktree)"
-        place = [session["agent"], session["branch"] or "", folder, "attached" if session["attached"] else ""]
+        place = [
+            labels.agent_and_model(session),
+            session["branch"] or "",
+            folder,
+            "attached" if session["attached"] else "",
+        ]
         title = labels.joined([label(session["name"], "bold"), *(label(part, "dim") for part in place)])
-        facts = [Text.assemble((f"{name:<8}", "dim"), value) for name, value in labels.detail_rows(session, data.teams)]
-        rows = self.app.size.height
+        details, rows = list(labels.detail_rows(session, data.teams, width - _LABEL_WIDTH)), self.app.size.height
+        if session["title"] and not session["asks"]:
+            details.append(("title", label(session["title"])))
+        facts = [Text.assemble((name.ljust(_LABEL_WIDTH), "dim"), value) for name, value in details]
         gap = [Text()] if facts and rows >= TALL_ROWS else []
-        return [_rule(title, width), *facts[: max(1, rows // 6)], *gap]
+        return [_rule(title, width), *facts[: max(1, rows // (6 if session["asks"] else 4))], *gap]
 
     def _footer(self, data: BoardData, session: views.Session | None, width: int) -> list[Text]:
         always = keys.hints([("?", "help"), ("q", "quit")], width)[0]

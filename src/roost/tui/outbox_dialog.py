@@ -1,6 +1,6 @@
 """The dialog that lists a session's queued and undelivered messages, with keys to release, cancel and resend them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rich.text import Text
 from textual import events
@@ -78,11 +78,12 @@ class MessageList(Canvas):
 
 
 class OutboxDialog(BoardDialog[None]):
-    def __init__(self, session: str, daemon: BackgroundClient, guard: KeyGuard) -> None:
+    def __init__(self, name: Callable[[], str], daemon: BackgroundClient, guard: KeyGuard) -> None:
+        """`name` returns the session's name, which can change while the dialog is open."""
         self._message_list = MessageList()
         keys = "↑ ↓ select · PgUp PgDn scroll · esc close"
-        super().__init__(f"The outbox of {session}", keys, self._message_list, classes="full")
-        self._session, self._daemon, self.guard = session, daemon, guard
+        super().__init__(f"The outbox of {name()}", keys, self._message_list, classes="full")
+        self._name_now, self._daemon, self.guard = name, daemon, guard
         self._is_loading = False
 
     def on_mount(self) -> None:
@@ -106,7 +107,7 @@ class OutboxDialog(BoardDialog[None]):
     def _act(self, key: str, ids: list[str]) -> None:
         client = self._daemon.client
         request = {"x": client.cancel, "s": client.retry}.get(key, client.resume_outbox)
-        self._daemon.call(lambda: request(self._session, ids), lambda _: self._load(), self._show_error)
+        self._daemon.call(lambda: request(self._name_now(), ids), lambda _: self._load(), self._show_error)
 
     def _load(self) -> None:
         """Fetch the outbox. Only one request runs at a time, so that an older list never replaces a newer one."""
@@ -122,7 +123,7 @@ class OutboxDialog(BoardDialog[None]):
 
         if not self._is_loading:
             self._is_loading = True
-            self._daemon.call(lambda: self._daemon.client.outbox(self._session, retryable=True), done, failed)
+            self._daemon.call(lambda: self._daemon.client.outbox(self._name_now(), retryable=True), done, failed)
 
     def _show_error(self, error: RoostError) -> None:
         self._set_notice(labels.error_notice(error))

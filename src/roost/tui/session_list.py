@@ -1,6 +1,6 @@
 """The list of sessions, grouped by whose move it is. When the order changes, the selection stays with its session."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import groupby
 
 from rich.text import Text
@@ -12,7 +12,15 @@ from roost.tui.canvas import Canvas, fit_width, label, left_and_right
 
 GAP = "  "
 STATUS_WIDTH = len("needs input permission")
+MIN_WIDTH_FOR_AGENT = 70
 MIN_WIDTH_FOR_COLUMNS = 108
+MIN_WIDTH_FOR_MODEL = 150
+_MIN_PART_WIDTH = 6  # with less room, a part would show only its separator and an ellipsis
+
+
+def identity(session: views.Session) -> Hashable:
+    """Return what tells a session from all others. It outlasts a rename, and a reused name does not have it."""
+    return session["host"], session["created_at"]
 
 
 class SessionList(Canvas):
@@ -25,24 +33,23 @@ class SessionList(Canvas):
         self._user_actions = 0
         self._asks: dict[str, views.Ask] = {}
         self._rows: list[views.Session | Text] = []
-        self._selected_name: str | None = None
+        self._selected: Hashable = None
         self._pending_name: str | None = None
         self._top = 0
 
     @property
     def selected(self) -> views.Session | None:
-        return next((session for session in self.sessions if session["name"] == self._selected_name), None)
+        return next((session for session in self.sessions if identity(session) == self._selected), None)
 
     def show(self, sessions: list[views.Session], asks: dict[str, views.Ask], filter: str) -> None:
         """Replace the sessions. They must be in the daemon's order, which keeps those with the same move together."""
-        names, before = {session["name"] for session in sessions}, self.selected
-        following = (session["name"] for session in self.sessions[self._selected_index() :] if session["name"] in names)
-        if self._selected_name not in names and sessions:
-            self._selected_name = next(following, sessions[0]["name"])
+        listed, before = set(map(identity, sessions)), self.selected
+        following = (each for each in map(identity, self.sessions[self._selected_index() :]) if each in listed)
+        if self._selected not in listed and sessions:
+            self._selected = next(following, identity(sessions[0]))
         self.sessions, self._asks = sessions, asks
-        if self._pending_name in names:
-            self._selected_name, self._pending_name = self._pending_name, None
-        if before and filter == self._filter and not (self.selected and self._selected_name == before["name"]):
+        self._select_pending()
+        if before and filter == self._filter and not (self.selected and self._selected == identity(before)):
             self.selection_jumps += 1
         self._filter = filter
 
@@ -55,16 +62,17 @@ class SessionList(Canvas):
             rows += [*gap, self._heading(group[0]), *group]
         self._rows = rows[len(gap) :]
         self.styles.height = height = min(len(self._rows) + 1, max_rows)
-        self.redraw()
+        if height == self.size.height:
+            self.redraw_if_changed()
+        else:
+            self.redraw()
         return height
 
     def select(self, name: str) -> None:
         """Select a session. If it is not listed yet, select it when it appears, unless the user acts first."""
         self.note_user_action()
-        if any(session["name"] == name for session in self.sessions):
-            self._selected_name = name
-        else:
-            self._pending_name = name
+        self._pending_name = name
+        self._select_pending()
         self._on_select()
 
     def deferred_selector(self) -> Callable[[str], None]:
@@ -107,15 +115,19 @@ class SessionList(Canvas):
         columns = self._widths(width)
         rows = self._visible_rows(height)
         for row in rows:
-            yield row if isinstance(row, Text) else self._row(row, columns)
+            yield row if isinstance(row, Text) else self._row(row, columns, width)
         if len(rows) < len(self._rows):
             hidden = (self._rows[: self._top + isinstance(rows[0], Text)], self._rows[self._top + len(rows) :])
             above, below = (sum(not isinstance(row, Text) for row in part) for part in hidden)
             more = [f"{arrow} {count} more" for arrow, count in (("↑", above), ("↓", below)) if count]
             yield left_and_right(Text(), Text(GAP.join(more), "dim"), width)
 
+    def _select_pending(self) -> None:
+        if session := next((session for session in self.sessions if session["name"] == self._pending_name), None):
+            self._selected, self._pending_name = identity(session), None
+
     def _selected_index(self) -> int:
-        return next((index for index, session in enumerate(self.sessions) if session["name"] == self._selected_name), 0)
+        return next((index for index, session in enumerate(self.sessions) if identity(session) == self._selected), 0)
 
     def _visible_rows(self, height: int) -> list[views.Session | Text]:
         """Scroll so that the selection is visible below a heading. One row is left for the count of hidden sessions."""
@@ -134,28 +146,50 @@ class SessionList(Canvas):
         return Text.assemble((heading, f"bold {colour}"), (f"  {count}", "dim"))
 
     def _widths(self, width: int) -> list[int]:
-        """Return the width of the name column and, in a wide list, of the optional columns."""
-        names = max((len(session["name"]) for session in self.sessions), default=0)
-        extra_columns = zip(*map(_extra_cells, self.sessions), strict=True)
-        extras = (max(cell.cell_len for cell in column) for column in extra_columns)
-        extra_widths = [min(widest, width // 5) for widest in extras if width >= MIN_WIDTH_FOR_COLUMNS]
-        return [min(max(names, 6), width // 6), *extra_widths]
+        """Return the widths of the name, the status, the agent and, in a wide list, the optional columns."""
 
-    def _row(self, session: views.Session, columns: list[int]) -> Text:
-        is_selected, ask = session["name"] == self._selected_name, self._asks.get(session["name"])
-        name = fit_width(label(session["name"]), columns[0])
+        def widest(cell: Callable[[views.Session], Text], most: int) -> int:
+            return min(max((cell(session).cell_len for session in self.sessions), default=0), most)
+
+        name = max(widest(lambda session: label(session["name"]), width // 6), 6)
+        agent = widest(lambda session: _agent(session, width), width // 6) if width >= MIN_WIDTH_FOR_AGENT else 0
+        if width < MIN_WIDTH_FOR_COLUMNS:
+            return [name, widest(labels.status, STATUS_WIDTH), agent]
+        return [
+            name,
+            STATUS_WIDTH,
+            agent,
+            widest(_pulls_and_branch, width // 5),
+            widest(labels.goal_and_team, width // 5),
+        ]
+
+    def _row(self, session: views.Session, columns: list[int], width: int) -> Text:
+        is_selected, ask = identity(session) == self._selected, self._asks.get(session["name"])
+        name_width, status_width, *optional_widths = columns
+        name = fit_width(label(session["name"]), name_width)
         chip = Text.assemble(" ", name, " ", style="bold reverse" if is_selected else "bold")
         prefix = Text.assemble(("❯ " if is_selected else "  ", "bold"), labels.icon(session), " ", chip, " ")
-        cells = [fit_width(labels.status(session), STATUS_WIDTH), Text(labels.age(session["since"]).rjust(3), "dim")]
-        badges, summary = labels.badges(session), labels.summary(session, ask)
-        branch, goal_and_team = extras = _extra_cells(session)
-        if columns[1:]:
-            cells += [fit_width(cell, width) for cell, width in zip(extras, columns[1:], strict=True) if width]
-            rest = [badges, summary]
-        else:  # the least important parts come last, where they are cut off
-            rest = [badges, summary, goal_and_team, branch] if ask else [badges, goal_and_team, branch, summary]
-        return prefix + Text(GAP).join([*cells, labels.joined(rest)])
+        status = labels.status(session)  # a narrow list has no room to align what follows it
+        status = fit_width(status, status_width) if width >= MIN_WIDTH_FOR_AGENT else status
+        branch, goal_and_team = _pulls_and_branch(session), labels.goal_and_team(session)
+        optional = zip((_agent(session, width), branch, goal_and_team), optional_widths, strict=False)
+        cells = [status, Text(labels.age(session["since"]).rjust(3), "dim")]
+        start = prefix + Text(GAP).join([*cells, *(fit_width(cell, room) for cell, room in optional if room), Text()])
+        badges = labels.badges(session)
+        room = width - start.cell_len - (badges.cell_len + 3 if badges else 0)
+        doing, summary = Text() if ask else labels.progress(session, room), labels.summary(session, ask)
+        tags = [] if width >= MIN_WIDTH_FOR_COLUMNS else [goal_and_team, branch]
+        title = Text() if summary else label(session["title"] or "", "dim")
+        rest = labels.joined([badges, summary if ask else doing])
+        for part in tags if ask else [*tags, summary, title]:  # the least important come last
+            if start.cell_len + rest.cell_len + _MIN_PART_WIDTH <= width or not rest:
+                rest = labels.joined([rest, part])
+        return start + rest
 
 
-def _extra_cells(session: views.Session) -> tuple[Text, Text]:
-    return labels.joined([labels.pulls(session), labels.branch(session)], " "), labels.goal_and_team(session)
+def _agent(session: views.Session, width: int) -> Text:
+    return label(labels.agent_and_model(session) if width >= MIN_WIDTH_FOR_MODEL else session["agent"], "dim")
+
+
+def _pulls_and_branch(session: views.Session) -> Text:
+    return labels.joined([labels.pulls(session), labels.branch(session)], " ")

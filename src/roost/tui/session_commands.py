@@ -1,0 +1,221 @@
+"""The commands that act on a session. `keys.py` maps keys to them."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import TypeVar
+
+from roost import RoostError, views
+from roost.client.messages import HOLD_CAUSES
+from roost.tui import labels
+from roost.tui.canvas import label, paragraphs, wrap_lines
+from roost.tui.command_context import CommandContext
+from roost.tui.conversation_dialog import ConversationDialog
+from roost.tui.dialogs import Choice, ConfirmDialog, FormDialog, PagerDialog
+from roost.tui.forms import IdempotencyKeys, split_words
+from roost.tui.key_guard import KeyGuard
+from roost.tui.outbox_dialog import OutboxDialog
+from roost.tui.send_dialog import MessageDraft, SendDialog
+from roost.tui.session_list import identity
+
+T = TypeVar("T")
+
+_SENT = {"queue": "Queued for", "steer": "Steering", "interrupt": "Interrupting, then sending to"}
+_RESTART_TIMES = {"wait": "for the turn to end (← → change)", "now": "ends the running turn"}
+
+
+class SessionCommands:
+    """Each acts on the session that was selected when the key was pressed."""
+
+    def __init__(
+        self, ctx: CommandContext, after_attaching: Callable[[], None], new_guard: Callable[[], KeyGuard]
+    ) -> None:
+        self._ctx, self._client, self._after_attaching = ctx, ctx.client, after_attaching
+        # These are kept by the session's identity, so that they follow a rename.
+        self._unsent: dict[Hashable, MessageDraft] = {}
+        self._rejected_restarts: dict[Hashable, dict[str, str]] = {}
+        self._refused_archives: set[Hashable] = set()
+        self._new_guard, self._idempotency_keys = new_guard, IdempotencyKeys()
+
+    async def attach(self, session: views.Session) -> None:
+        def attach(command: list[str]) -> None:
+            self._ctx.run_in_foreground(command)
+            self._after_attaching()
+
+        self._call("Attaching to", session, self._client.attach_command, attach)
+
+    async def send(self, session: views.Session) -> None:
+        """Ask for a message and send it. What was not sent is restored the next time."""
+        id = identity(session)
+
+        def keep(draft: MessageDraft) -> None:
+            self._unsent[id] = draft
+
+        def send(draft: MessageDraft) -> None:
+            def request(name: str) -> views.Message:
+                files = [self._ctx.expand_home(path) for path in split_words(draft.files, "paths")]
+                steer, interrupt = draft.mode == "steer", draft.mode == "interrupt"
+                return self._client.send(name, draft.text, files=files, steer=steer, interrupt=interrupt, key=key)
+
+            def failed(_: RoostError) -> None:
+                keep(draft)
+                self._idempotency_keys.note_failure(("send", id), draft, key)
+
+            self._unsent.pop(id, None)
+            if draft.text.strip() or draft.files:
+                key = self._idempotency_keys.key_for(("send", id), draft)
+                self._call("Sending to", session, request, self._report_sent, failed)
+
+        await self._ctx.open(SendDialog(session["name"], self._unsent.get(id, MessageDraft()), keep), send)
+
+    async def conversation(self, session: views.Session) -> None:
+        await self._ctx.open(ConversationDialog(self._ctx, self._new_guard(), session, self.send))
+
+    async def outbox(self, session: views.Session) -> None:
+        await self._ctx.open(
+            OutboxDialog(lambda: self._ctx.current(session)["name"], self._ctx.daemon, self._new_guard())
+        )
+
+    async def read(self, session: views.Session) -> None:
+        name = session["name"]
+        if (answer := session["last_answer"]) is None:
+            self._ctx.show_notice(f"{name} has not answered yet.", "yellow")
+            return
+        self._ctx.daemon.call(lambda: self._client.read(name), lambda _: None, self._ctx.show_error)
+        title = f"The last answer of {name}"
+        await self._ctx.open(PagerDialog(title, lambda width: wrap_lines(paragraphs(answer, "markdown"), width)))
+
+    async def interrupt(self, session: views.Session) -> None:
+        self._call("Interrupting", session, self._client.interrupt, self._report_status)
+
+    async def dismiss(self, session: views.Session) -> None:
+        self._call("Dismissing the background work of", session, self._client.dismiss, self._report_status)
+
+    async def resume(self, session: views.Session) -> None:
+        self._call("Resuming", session, self._client.resume, self._report_status)
+
+    async def restart(self, session: views.Session) -> None:
+        """Ask for a model and flags, and restart the agent with them. One that has exited is resumed with them."""
+        id, has_exited = identity(session), session["state"] == "exited"
+
+        def restart(values: dict[str, str]) -> None:
+            def request(name: str) -> views.Session:
+                model, args = values["model"] or None, split_words(values["flags"], "flags")
+                if has_exited:
+                    return self._client.resume(name, model=model, args=args)
+                if values["when"] == "never":
+                    return self._client.cancel_restart(name)
+                return self._client.restart(
+                    name, model=model, args=args, now=values["when"] == "now", wait=False, key=key
+                )
+
+            def failed(_: RoostError) -> None:
+                self._rejected_restarts[id] = values
+                self._idempotency_keys.note_failure(("restart", id), values, key)
+
+            key = self._idempotency_keys.key_for(("restart", id), values)
+            self._call("Resuming" if has_exited else "Restarting", session, request, self._report_restart, failed)
+
+        fields: dict[str, str | Choice] = {
+            "model": session["model"] or "as it is",
+            "flags": "none; added to its earlier flags",
+        }
+        if not has_exited:
+            fields["when"] = Choice(_RESTART_TIMES | ({"never": "gives the restart up"} if session["restart"] else {}))
+        verb, values = "resume" if has_exited else "restart", self._rejected_restarts.pop(id, {})
+        await self._ctx.open(FormDialog(f"{verb.capitalize()} {session['name']}", verb, fields, values), restart)
+
+    async def rename(self, session: views.Session) -> None:
+        def renamed(after: views.Session) -> None:
+            self._ctx.show_notice(f"{session['name']} is now {after['name']}.")
+
+        def rename(values: dict[str, str]) -> None:
+            if values["name"] not in ("", own_name):
+                self._call("Renaming", session, lambda name: self._client.rename(name, values["name"]), renamed)
+
+        own_name = session["name"].rpartition("/")[2]  # without its host
+        await self._ctx.open(
+            FormDialog(f"Rename {session['name']}", "rename", {"name": ""}, {"name": own_name}), rename
+        )
+
+    async def stop(self, session: views.Session) -> None:
+        def stop(_: bool) -> None:
+            self._call("Stopping", session, self._client.stop, self._report_stopped)
+
+        def remove(_: bool) -> None:
+            self._call("Removing", session, self._client.rm, lambda removed: self._report_gone(removed, "removed"))
+
+        name, cancels = session["name"], _cancellations(session)
+        if session["state"] == "exited":
+            lost = f"roost forgets the session and its turns.{cancels}"
+            if session["worktree"]:
+                lost += " Its worktree goes to the trash, unless it has uncommitted or unpushed work."
+            await self._ctx.open(ConfirmDialog(f"Remove {name}?", lost, "remove"), remove)
+        else:
+            ends = f"The agent ends, and its records are kept.{cancels}"
+            await self._ctx.open(ConfirmDialog(f"Stop {name}?", ends, "stop"), stop)
+
+    async def archive(self, session: views.Session) -> None:
+        """Ask, and archive. Only just after a refusal for uncommitted work does it offer to save that work."""
+        id = identity(session)
+        force = id in self._refused_archives
+        self._refused_archives.discard(id)
+
+        def refused(error: RoostError) -> None:
+            if error.code == "work_would_be_lost":
+                self._refused_archives.add(id)
+                error.hint = "Commit it, or press z again to save it with the archive."
+
+        def archive(_: bool) -> None:
+            request, done = partial(self._client.archive, force=force), partial(self._report_gone, how="archived")
+            self._call("Archiving", session, request, done, refused)
+
+        effects = "" if session["state"] == "exited" else "The agent ends. "
+        effects += f"The session leaves the board, and Z lists it.{_cancellations(session)}"
+        if session["worktree"]:
+            effects += " Its worktree goes to the trash, and its branch is kept."
+            effects += " Its uncommitted work is saved, and put back when it is resumed." if force else ""
+        await self._ctx.open(ConfirmDialog(f"Archive {session['name']}?", effects, "archive"), archive)
+
+    def _call(
+        self,
+        doing: str,
+        session: views.Session,
+        request: Callable[[str], T],
+        done: Callable[[T], None],
+        failed: Callable[[RoostError], None] = lambda error: None,
+    ) -> None:
+        """Make a request with the name that the session has now, since it may be renamed while a dialog is open."""
+        name = self._ctx.current(session)["name"]
+        self._ctx.call(f"{doing} {name}", lambda: request(name), done, failed)
+
+    def _report_sent(self, message: views.Message) -> None:
+        hold, others = message["hold"], message["others_held"]
+        notice = f"{_SENT[message['mode']]} {message['session']}."
+        if hold:
+            notice += f" Held: {HOLD_CAUSES.get(hold['reason'], labels.readable(hold['reason']))}."
+        if others:
+            notice += f" {labels.count(others, 'message')} still held: press o."
+        self._ctx.show_notice(notice)
+
+    def _report_restart(self, session: views.Session) -> None:
+        restart = labels.restart(session).plain
+        self._report_status(session, f" Restart: {restart}." if restart else "")
+
+    def _report_status(self, session: views.Session, more: str = "") -> None:
+        self._ctx.show_notice(f"{session['name']}: {labels.status(session).plain}.{more}")
+
+    def _report_stopped(self, stopped: views.Stopped) -> None:
+        count = len(stopped["cancelled"])
+        self._report_status(stopped, f" {labels.count(count, 'message')} cancelled: press o." if count else "")
+
+    def _report_gone(self, removed: views.Removed, how: str) -> None:
+        """Show what was removed until the next key press, because the board cannot show it again later."""
+        notice = [f"{removed['name']} is {how}."]
+        if folder := removed["trash"]["path"] if removed["trash"] else removed["kept_folder"]:
+            notice.append(f"Its files are in {folder}")
+        notice += [f"Cancelled: {message['text']}" for message in removed["cancelled"]]
+        self._ctx.set_notice(labels.joined(label(part, "green") for part in notice))
+
+
+def _cancellations(session: views.Session) -> str:
+    return f" This cancels {labels.count(session['queued'], 'queued message')}." if session["queued"] else ""
