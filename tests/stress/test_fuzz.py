@@ -15,7 +15,10 @@ from support.projects import new_checkout
 # These stop the daemon, open a port and never end.
 LEFT_OUT = ("POST /v1/daemon/stop", "POST /v1/web", "GET /v1/updates")
 # In this order, since each ends something that the others need.
-LAST = ("/cancel", "/release", "/drain", "/remove", "/close", "/stop", "/{name}/resume", "DELETE /v1/sessions/{name}")
+LAST = (
+    *("/cancel", "/release", "/drain", "/remove", "/close", "/restart", "/stop", "/archive", "/{name}/resume"),
+    *("/rename", "DELETE /v1/sessions/{name}"),
+)
 # JSON can carry these, and Schemathesis sends none.
 AWKWARD = ("\ud800", "a\0b", "/" + "x" * 5000)
 
@@ -55,6 +58,8 @@ class Target:
         if isinstance(body, dict):
             known = {"folder": self.folder, "worker": "worker", "names": ["a"], "agent": None, "profile": None}
             body = body | {key: value for key, value in known.items() if is_aimed and key in body}
+            if is_aimed and case.path.endswith("/messages"):
+                body = {"text": "hello"} | body | {"files": None}  # a made-up id names no upload
             if awkward and body:
                 key = sorted(body)[awkward[0] % len(body)]
                 body[key] = _filled(body[key], awkward[1])
