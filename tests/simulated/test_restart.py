@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 import json
 from unittest import mock
 
@@ -172,29 +171,32 @@ def test_an_exit_ends_it(sim, ending):
 
 
 @contextlib.contextmanager
-def stopping_after(sim, changes):
-    """Cancel all that the daemon is doing once it has committed this many changes."""
-    wake, count = Ledger.wake, itertools.count(1)
+def stopping_at(sim, stage):
+    """Cancel all that the daemon is doing as soon as it has committed this stage of a restart."""
+    wake, stages = Ledger.wake, set()
 
     def counted(ledger, *ids):
         wake(ledger, *ids)
-        if next(count) == changes:
+        [session], earlier = ledger.sessions.values(), len(stages)
+        facts = session.facts
+        stages.add((facts.launch, session.terminal.pid, facts.restart, facts.exit_in_restart))
+        if earlier < stage == len(stages):
             for task in asyncio.all_tasks(sim.loop):
                 task.cancel()
 
     with mock.patch.object(Ledger, "wake", counted):
-        yield lambda: next(count) > changes
+        yield lambda: len(stages) >= stage
 
 
 @pytest.mark.parametrize("words", [["--dir", "x"], ["--unknown"]])
-def test_the_next_daemon_finishes_it_from_any_step(sim, words):
+def test_the_next_daemon_finishes_it_from_any_stage(sim, words):
     working(sim).finishes()
-    for commits in range(1, 100):
+    for stage in range(1, 100):
         old = sim.last_launched()
         sim.client.send("a", "Before")
         old.hears("Before").send("After")
         sim.client.restart("a", args=words, reset_args=True, wait=False)
-        with stopping_after(sim, commits) as has_stopped:
+        with stopping_at(sim, stage) as has_stopped:
             old.finishes()
         sim.restart_daemon()
         with contextlib.suppress(RoostError):
@@ -204,7 +206,7 @@ def test_the_next_daemon_finishes_it_from_any_step(sim, words):
         assert (new.args, new.conversation) == ([] if "--unknown" in words else words, old.conversation)
         if not has_stopped():
             break
-    assert (commits > 3, "exited" in states(sim)) == (True, False)
+    assert (stage > 5, "exited" in states(sim)) == (True, False)
 
 
 def test_an_agent_restarts_only_its_children_and_needs_approval_for_arguments(sim):
