@@ -51,7 +51,7 @@ async def test_a_turn_is_followed_and_its_steps_unfold_in_a_narrow_window(world,
         await person.reads("All done")
         await person.bursts("s", *world.play("q", say("Once more")), "enter")
         await person.sees_row(r"turn 2 .* finished")
-        await person.sees("Once more")
+        await person.sees_row(r"> play:q.*\n.* Once more")  # with no fold that would open to nothing
 
 
 @pytest.mark.anyio

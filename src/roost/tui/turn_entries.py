@@ -103,7 +103,8 @@ def _of_turn(turn: views.Turn, steps: Sequence[views.TurnStep], is_unfolded: Cal
     yield from prompts_until(-math.inf)
     count = max(turn["step_count"], len(steps))
     earlier, is_open = count - len(steps), is_unfolded(Key("steps", number))
-    if count:
+    is_only_the_answer = count == 1 and answer and all(step["summary"] == answer for step in steps)
+    if count and not is_only_the_answer:
         title = Text.assemble(_arrow(is_open), (f"{count:,} step{'s' * (count > 1)}", "dim"))
         yield Entry(Key("steps", number), lambda width: [title], is_openable=True)
     if is_open and steps and earlier:
