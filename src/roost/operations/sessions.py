@@ -120,7 +120,7 @@ async def wait_for_typing(ctx: Context, session: Session, unless: Callable[[], b
 async def end_turn(ctx: Context, session: Session) -> None:
     keyboard, name, asked_at = ctx.live(session).keyboard, session.spec.name, clock.now()
     has_stopped = await keyboard.interrupt()
-    if has_stopped and await _goes_on_with_steers(ctx, session, asked_at):
+    while has_stopped and await _goes_on_with_steers(ctx, session, asked_at):
         has_stopped = await keyboard.interrupt()
     if any(message.is_waiting_for_agent for message in ctx.current(session).outbox.messages):
         hint = f"A hook, a plugin or an MCP server is holding it up. Wait for that, or `roost stop {name}`."

@@ -31,7 +31,7 @@ _DEFAULTS = {
 # For each action, its context, an example of a key for it, and the names of Claude Code's actions that do it.
 _ACTIONS: dict[Action, tuple[str, str, tuple[str, ...]]] = {
     "submit": ("Chat", "ctrl+x enter", ("chat:submit", "chat:queueSubmit", "chat:sendNow")),
-    "steer": ("Chat", "ctrl+s", ("chat:submit",)),
+    "steer": ("Chat", "ctrl+x enter", ("chat:submit",)),
     "interrupt": ("Chat", "escape", ("chat:cancel",)),
     "up": ("Select", "ctrl+p", ("select:previous",)),
     "down": ("Select", "ctrl+n", ("select:next",)),
