@@ -69,13 +69,13 @@ def test_all_leaves_those_that_ended_on_purpose_and_one_refusal_stops_no_other(w
 def test_only_a_few_start_at_a_time():
     begun, go_on = [], threading.Event()
 
-    def resume(name):
+    def resume(name, **changes):
         begun.append(name)
         go_on.wait()
-        return {"name": name, "held": 0, "goal": None}
+        return {"name": name, "held": 0, "goal": None, "worktree": None}
 
-    args = Namespace(names=list("abcdefga"), all=False, json=True)
-    (command := threading.Thread(target=sessions.resume, args=(Namespace(resume=resume), args))).start()
+    args = Namespace(names=list("abcdefga"), all=False, json=True, model=None, reset_args=False, passed_on=[])
+    (command := threading.Thread(target=sessions.resume, args=(Namespace(resume=resume, ls=list), args))).start()
     try:
         until(lambda: len(begun) >= 3)
         throughout(lambda: len(begun) == 3, lambda: begun, 0.3)
