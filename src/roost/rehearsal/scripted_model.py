@@ -154,7 +154,7 @@ class ModelHandler(BaseHTTPRequestHandler):
         messages = body.get("messages") or body.get("input") or body.get("contents") or []
         last = [message for message in messages if message.get("role") != "system"][-1:]
         entry |= {"images": count_images(messages), "last": json.dumps(last)[-LOGGED_END:]}
-        entry["model"] = body.get("model") or self.path.partition(":")[0].rpartition("/")[2]  # Gemini's is in the path
+        entry["model"] = body.get("model") or self.path.partition(":")[0].rpartition("/")[2]  # or it is in the path
         with self.log_file.open("a") as log:
             log.write(json.dumps(entry) + "\n")
         while "after" in step and not Path(step["after"]).exists():
