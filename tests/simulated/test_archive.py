@@ -18,6 +18,7 @@ def test_it_leaves_the_list_keeps_its_name_and_records_and_comes_back(sim):
     sim.restart_daemon()
     assert sim.json("ls") == [] and names(sim.json("ls", "--archived")) == ["a"]
     assert sim.roost("ls", "--archived").stdout.split("\n")[1].startswith("a ")
+    assert sim.roost("ls", "--archived", "--status", "idle").stderr == "No archived session matches.\n"
     assert (a["state"], a["move"], sim.client.read("a")) == ("exited", "nobody", "One")
     assert [turn["prompt"] for turn in a.turns()] == ["first", "second"]
     assert sim.refusal("new", str(a.folder), "--name", "a")["message"] == "an archived session is called a"

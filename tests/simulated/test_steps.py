@@ -149,6 +149,35 @@ def test_follow_prints_each_thing_once_until_the_agent_exits(sim, a):
     assert re.findall("|".join(wanted), sim.roost("log", "a", "--steps").stdout) == wanted
 
 
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_follow_stays_with_a_session_that_is_renamed(sim, a, has_namesake):
+    def rename_and_work():
+        sim.client.rename("a", "b")
+        sim.client.rename("b", "c")
+        if has_namesake:
+            sim.agent("a").crashes()
+        work_and_exit(a)
+
+    with sim.meanwhile(rename_and_work):
+        assert "No idea" in sim.roost("log", "a", "--follow").stdout
+
+
+def test_ls_fits_a_narrow_terminal_and_gives_a_pipe_one_line(sim, a, monkeypatch):
+    a.reports(began("1", "pytest -q tests/test_something_with_a_long_name.py"))
+    [_, whole] = sim.roost("ls").stdout.splitlines()
+    monkeypatch.setattr("roost.cli.output.terminal_width", lambda: 60)
+    _, row, *notes = sim.roost("ls").stdout.splitlines()
+    assert max(map(len, [row, *notes])) <= 60 < len(whole)
+    assert notes[0].startswith("  [Bash pytest -q") and sim.client.show("a")["folder"].endswith(row.split("…")[1])
+
+
+def test_a_title_leaves_out_what_roost_adds_to_a_goal(sim):
+    agent = sim.agent()
+    sim.roost("goal", "start", "a", "Serve the site")
+    agent.hears("This is your goal")
+    assert sim.client.show("a")["title"] == "Serve the site"
+
+
 def test_followed_json_merges_to_the_log(sim, a):
     with sim.meanwhile(lambda: work_and_exit(a)):
         lines = list(map(json.loads, sim.roost("log", "a", "--steps", "--follow", "--json").stdout.splitlines()))

@@ -52,9 +52,10 @@ def _is_merged(client: Client, session: views.Session) -> bool:
         return False
 
 
-def print_list(client: Client, archived: list[views.Session], as_json: bool) -> None:
+def print_list(client: Client, archived: list[views.Session], as_json: bool, *, is_filtered: bool) -> None:
     header = ("NAME", "ARCHIVED", "TURNS", "BRANCH", "FOLDER")
-    output.listing(archived, as_json, header, _row, "No sessions are archived.")
+    if_empty = "No archived session matches." if is_filtered else "No sessions are archived."
+    output.listing(archived, as_json, header, _row, if_empty)
     hosts.warn_of_missing_hosts(client)
 
 

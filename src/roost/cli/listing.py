@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from roost import Client, views
 
 MAX_NAMES_SHOWN = 5
+MIN_FOLDER_WIDTH = 12
 _TODO_MARKS = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]"}
 
 
@@ -24,19 +25,47 @@ def ls_arguments(parser: ArgumentParser) -> None:
 
 
 def ls(client: Client, args: Namespace) -> None:
-    header = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "AGENT", "FOLDER")
-    if_empty = "No sessions. Start one with `roost new`, or watch `roost demo`."
     sessions = client.ls(status=arguments.states(args.status), folder=args.folder, archived=args.archived)
+    is_filtered = bool(args.status or args.folder)
     if args.archived:
         from roost.cli import archiving
 
-        return archiving.print_list(client, sessions, args.json)
-    return output.listing(
-        sessions, args.json, header, _row, "No session matches." if args.status or args.folder else if_empty
-    )
+        return archiving.print_list(client, sessions, args.json, is_filtered=is_filtered)
+    if args.json:
+        return output.json(sessions)
+    if not sessions:
+        how_to_start = "No sessions. Start one with `roost new`, or watch `roost demo`."
+        return output.say("No session matches." if is_filtered else how_to_start)
+    return _print_table(sessions, output.terminal_width())
 
 
-def _row(session: views.Session) -> tuple[str, ...]:
+def _print_table(sessions: list[views.Session], width: int | None) -> None:
+    header, rows = ("NAME", "STATUS", "REASON", "FOR", "MOVE", "AGENT"), list(map(_columns, sessions))
+    taken = sum(max(map(len, column)) + 2 for column in zip(header, *rows, strict=True))
+    places = (_folder_and_notes(session, taken, width) for session in sessions)
+    output.table((*header, "FOLDER"), [(*row, place) for row, place in zip(rows, places, strict=True)])
+
+
+def _columns(session: views.Session) -> tuple[str, ...]:
+    reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
+    age, agent = output.age(session["since"]), output.one_line(session["agent"])
+    return session["name"], session["status"], reason, age, session["move"], agent
+
+
+def _folder_and_notes(session: views.Session, taken: int, width: int | None) -> str:
+    """Return the last column. If the terminal is too narrow, the folder loses its start and the notes go below."""
+    folder, notes = output.folder(session["folder"]), "; ".join(_notes(session))
+    whole = f"{folder}  [{notes}]" if notes else folder
+    if width is None or taken + len(whole) <= width:
+        return whole
+    import textwrap
+
+    room = max(width - taken, MIN_FOLDER_WIDTH)
+    lines = textwrap.wrap(f"[{notes}]", width, initial_indent="  ", subsequent_indent="   ") if notes else []
+    return "\n".join([folder if len(folder) <= room else "…" + folder[1 - room :], *lines])
+
+
+def _notes(session: views.Session) -> list[str]:
     notes = _progress_notes(session) + ([] if session["seen"] else ["unread answer"])
     if session["queued"]:
         notes.append(_outbox_note(session))
@@ -47,11 +76,7 @@ def _row(session: views.Session) -> tuple[str, ...]:
         notes.append(f"goal {progress}")
     if restart := session["restart"]:
         notes.append(f"restart {_restart_note(restart)}")
-    notes += map(_pull_note, session["pull_requests"])
-    place = output.folder(session["folder"]) + (f"  [{'; '.join(notes)}]" if notes else "")
-    reason = output.one_line(session["reason"] or "-") if session["status"] == session["state"] else session["state"]
-    age, agent = output.age(session["since"]), output.one_line(session["agent"])
-    return session["name"], session["status"], reason, age, session["move"], agent, place
+    return [*notes, *map(_pull_note, session["pull_requests"])]
 
 
 def _progress_notes(session: views.Session) -> list[str]:

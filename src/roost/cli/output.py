@@ -98,6 +98,14 @@ def styled(text: str, code: str | None) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if is_wanted else text
 
 
+def terminal_width() -> int | None:
+    """Return the width of the terminal that standard output goes to, or None for a pipe or a file."""
+    try:
+        return os.get_terminal_size(sys.stdout.fileno()).columns or None
+    except OSError:
+        return None
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Print aligned columns. Only the last column may hold an agent's text, whose width on screen is unpredictable."""
     lines = [header, *rows] if header else rows

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from roost.client.base import Verbs
+from roost.client.diagnostics import DiagnosticVerbs
 from roost.connection import quoted
+from roost.errors import RoostError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Literal, overload
+    from collections.abc import Callable, Iterator
+    from typing import Literal, TypeVar, overload
 
     from roost import views
+
+    T = TypeVar("T")
 
 LARGEST_PAGE = 500
 
 
-class LogVerbs(Verbs):
+class LogVerbs(DiagnosticVerbs):
     if TYPE_CHECKING:
 
         @overload
@@ -71,21 +74,22 @@ class LogVerbs(Verbs):
 
         A turn that is yielded again has only the steps that are new or have changed. Merge them by their ids.
         """
-        turns_version = steps_version = self.steps(name, limit=1)["log_version"]
-        turns, known = self.log(name, limit=limit, steps=True), dict[int, object]()
+        session = _FollowedSession(self, name)
+        turns_version = steps_version = session.call(self.steps, limit=1)["log_version"]
+        turns, known = self.log(session.name, limit=limit, steps=True), dict[int, object]()
         while True:
             for turn in turns:
                 if turn["steps"] or known.get(turn["id"]) != {**turn, "steps": []}:
                     known[turn["id"]] = {**turn, "steps": []}
                     yield turn
-            latest = self.step_changes(name, turns_version, wait=True)["log_version"]
+            latest = session.call(self.step_changes, turns_version, wait=True)["log_version"]
             if latest == turns_version:
                 return
             # The steps are read after the turns, so that a turn never shows its end before its last steps.
-            current = self._turns_from(name, max(known, default=1))
-            page = self.step_changes(name, steps_version)
+            current = session.call(self._turns_from, max(known, default=1))
+            page = session.call(self.step_changes, steps_version)
             if others := {step["turn"] for step in page["steps"]} - {turn["id"] for turn in current}:
-                current = self._turns_from(name, min(*others, max(known, default=1)))
+                current = session.call(self._turns_from, min(*others, max(known, default=1)))
             turns, steps_version = _with_steps(current, page["steps"]), page["log_version"]
             turns_version = min(latest, steps_version)
 
@@ -94,6 +98,31 @@ class LogVerbs(Verbs):
         while (turns := self.log(name, limit=limit)) and turns[0]["id"] > first and len(turns) >= limit - 1:
             limit *= 4
         return [turn for turn in turns if turn["id"] >= first]
+
+
+class _FollowedSession:
+    """Makes calls about one session under the name that it has by then. Its earlier name may be another's."""
+
+    def __init__(self, client: DiagnosticVerbs, name: str) -> None:
+        self._client, self.name = client, name
+        self._last_event = max((event["id"] for event in client.events(kinds=["renamed"])), default=0)
+
+    def call(self, method: Callable[..., T], *args: object, **options: object) -> T:
+        self._follow_renames()
+        try:
+            return method(self.name, *args, **options)
+        except RoostError as error:
+            if error.code != "unknown_session" or not self._follow_renames():
+                raise
+            return self.call(method, *args, **options)
+
+    def _follow_renames(self) -> bool:
+        """Return whether the session has been renamed since the last look. An event has its session's latest name."""
+        events = self._client.events(since=self._last_event, kinds=["renamed"])
+        self._last_event = events[-1]["id"] if events else self._last_event
+        new_name = next((event["session"] for event in events if event["subject"] == self.name), None)
+        self.name = new_name or self.name
+        return new_name is not None
 
 
 def _with_steps(turns: list[views.Turn], steps: list[views.TurnStep]) -> list[views.TurnWithSteps]:

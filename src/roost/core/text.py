@@ -73,8 +73,12 @@ def one_line(text: str, limit: int) -> str:
 
 
 def as_title(text: str) -> str:
-    """Return the start of a text as one line, cut between words where that is possible."""
-    words = escape_controls(" ".join(text.lstrip()[: LONGEST_TITLE * 10].split()))
+    """Return the start of a text as one line, cut between words where that is possible.
+
+    The paragraphs that roost adds to a goal or a task are left out, since they are the same for every session.
+    """
+    own_text = " ".join(part for part in text.split("\n\n") if not part.startswith("[roost] "))
+    words = escape_controls(" ".join(own_text.lstrip()[: LONGEST_TITLE * 10].split()))
     if len(words) <= LONGEST_TITLE:
         return words
     start = words[:LONGEST_TITLE]
