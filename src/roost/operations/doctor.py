@@ -28,7 +28,7 @@ _POLICY_HINT = "Only an administrator can change that. roost works without them.
 _HOOKS_HINT = "The agent's settings or flags turn hooks off. States stay right, but asks are answered by keys."
 _NEW_SERVER = "`roost stop` every session, then `roost resume` them"
 # Prompts and answers get through without these actions, so a missing key for one is reported but is not a failure.
-_OPTIONAL_ACTIONS: tuple[Action, ...] = ("clear", "amend")
+_OPTIONAL_ACTIONS: tuple[Action, ...] = ("steer", "clear", "amend")
 
 
 @limits.enforced
