@@ -11,6 +11,8 @@ pytestmark = pytest.mark.real_cli("claude")
 
 def test_before_any_prompt_mid_turn_and_with_an_unknown_flag(world):
     a = world.claude(options=["--model", "first"])
+    world.roost("archive", "a")
+    assert world.client.resume("a")["state"] == "idle"  # Claude Code has saved no conversation yet
     assert world.json("restart", "a", "--model", "second")["state"] == "idle"
 
     a.send(world.play("heron", call(bash(gate("never")))))

@@ -178,7 +178,9 @@ async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arg
     launch = await launch_request(ctx, adapter, settings.profile(spec.profile), env)
     before = _exited_session(ctx, name)
     awaits_first_prompt = before.outbox.waiting and not before.facts.turns_ended
-    if not before.facts.conversation and not awaits_first_prompt:
+    # Only a resume brings an archived worktree back, and without a turn there is no conversation to lose.
+    may_begin_anew = before.archival is not None and not before.facts.turns
+    if not (before.facts.conversation or awaits_first_prompt or may_begin_anew):
         raise RoostError("nothing_to_resume", f"{name} never began a conversation", "Use `roost new`.")
     ctx.require_unreserved(name)
     _require_room(ctx, spec.ancestors)
@@ -188,9 +190,25 @@ async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arg
         before = ctx.current(before)
         spec = before.spec
         checked_folder(launching.start_folder(before))
-    launch = continuing(ctx, before, _for_session(ctx, spec, launch), args, before.facts.conversation)
-    await launch_again(ctx, before, args, launch)
+    await relaunch(ctx, before, _for_session(ctx, spec, launch), args, may_begin_anew=may_begin_anew)
     return serializers.session(ctx.runtime, ctx.current(before))
+
+
+async def relaunch(
+    ctx: Context, session: Session, base: launching.LaunchRequest, args: tuple[str, ...], *, may_begin_anew: bool
+) -> None:
+    """Launch a session's agent again in its conversation, or if that fails and is allowed, in a new one.
+
+    Most agents cannot resume a conversation that has had no prompt, but it may have had some outside roost.
+    """
+    conversation = session.facts.conversation
+    try:
+        await _launch_again(ctx, session, args, continuing(ctx, session, base, args, conversation))
+    except RoostError as error:
+        if not (conversation and may_begin_anew and error.code in ("nothing_to_resume", "launch_failed")):
+            raise
+        session = ctx.current(session)
+        await _launch_again(ctx, session, args, continuing(ctx, session, base, args, None))
 
 
 def continuing(
@@ -202,7 +220,7 @@ def continuing(
     return replace(base, args=adapter.with_args(base.args, args), conversation=conversation, earlier=memory)
 
 
-async def launch_again(ctx: Context, before: Session, args: tuple[str, ...], launch: launching.LaunchRequest) -> None:
+async def _launch_again(ctx: Context, before: Session, args: tuple[str, ...], launch: launching.LaunchRequest) -> None:
     """Launch the agent of a session whose process has ended. If that fails, the session is put back as it was."""
     spec, settings = before.spec, ctx.runtime.services.settings.current
     facts = Facts("", clock.now(), trusting=before.facts.trusting or settings.trusts(spec.origin))

@@ -71,7 +71,7 @@ class _Relauncher:
     async def _try_preparing(self, base: LaunchRequest) -> None:
         """Raise if the adapter would refuse the launch, as it does when the conversation's file has gone."""
         session = self._session
-        request = starting.continuing(self._ctx, session, base, self._restart.args, self._conversations()[-1])
+        request = starting.continuing(self._ctx, session, base, self._restart.args, self._required_conversation())
         trial = replace(session, facts=replace(session.facts, launch=new_id()))
         try:
             launching.prepare(self._services, trial, request, token="")
@@ -105,24 +105,13 @@ class _Relauncher:
             raise
 
     async def _launch(self, base: LaunchRequest, args: tuple[str, ...]) -> None:
-        for conversation in (conversations := self._conversations()):
-            request = starting.continuing(self._ctx, self._session, base, args, conversation)
-            try:
-                return await starting.launch_again(self._ctx, self._session, args, request)
-            except RoostError as error:
-                if conversation == conversations[-1] or error.code not in ("nothing_to_resume", "launch_failed"):
-                    raise
-        return None
+        may_begin_anew = self._required_conversation() is None
+        await starting.relaunch(self._ctx, self._session, base, args, may_begin_anew=may_begin_anew)
 
-    def _conversations(self) -> list[str | None]:
-        """Return the conversations to try, in order. None is a new one.
-
-        Most agents cannot resume a conversation that has had no prompt, but it may have had some outside roost.
-        """
+    def _required_conversation(self) -> str | None:
+        """Return the conversation that must go on, or None if the session has had no turn and a new one will do."""
         facts = self._session.facts
         if facts.conversation is None and facts.turns:
             message = f"roost does not know which conversation {self._session.spec.name} is in"
             raise RoostError("nothing_to_resume", message, "It was left running.")
-        if facts.conversation is None:
-            return [None]
-        return [facts.conversation] if facts.turns else [facts.conversation, None]
+        return facts.conversation if facts.turns else None
