@@ -6,7 +6,7 @@ from roost import agents
 from roost.agents.codex import arguments as codex
 from roost.agents.described import DescribedAgent
 from roost.errors import RoostError
-from roost.operations.arguments import with_model
+from roost.operations.arguments import ArgumentChange, with_model
 
 
 def test_a_model_replaces_those_of_the_profile_and_the_arguments(sim):
@@ -46,6 +46,13 @@ def test_resume_adds_arguments_and_keeps_them(sim):
     resumed_with(sim, "--", "--unknown", status=1)
     assert resumed_with(sim) == changed
     assert resumed_with(sim, "--reset-args", "--", "--dir", "y") == ["--dir", "y"]
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode", "pi"])
+def test_a_flag_that_picks_another_conversation_is_refused_since_it_would_be_dropped(agent):
+    flag = "--session=other" if agent == "opencode" else "--resume=other"
+    with pytest.raises(RoostError, match=f"takes {flag} only at its first launch"):
+        ArgumentChange(args=[flag]).applied_to(agents.AGENTS[agent], [])
 
 
 def test_resume_refuses_a_prompt_that_it_would_drop(sim):

@@ -188,6 +188,7 @@ class Agent(ABC):
     capabilities: frozenset[Capability]
     child_variables: tuple[str, ...] = ()  # environment variables that it sets for its child processes
     model_flags: tuple[str, ...] = ()  # the spellings of the flag that chooses a model; roost uses the first
+    first_launch_flags: tuple[str, ...] = ()  # those that a resume leaves out, such as one that picks a conversation
     single_flags: tuple[str, ...] = ()  # other flags with a value that it misreads if they are given twice
     sources: tuple[Source, ...] = (Source.STATUS, Source.HOOK)  # `explain` warns if one has reported nothing
     late_sources: tuple[Source, ...] = ()  # the same, for sources that report nothing before the first turn

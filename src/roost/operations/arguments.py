@@ -29,6 +29,9 @@ class ArgumentChange:
         if "--" in self.args or agent.has_prompt(self.args):
             message = f"{shlex.join(self.args)} includes a prompt, which {agent.name} takes only at its first launch"
             raise BadInput("bad_request", message, "Give only flags after --, and the prompt to `roost send`.")
+        if flag := next((word for word in self.args if word.partition("=")[0] in agent.first_launch_flags), None):
+            hint = "The session keeps its conversation and folder. For others, use `roost new` or `roost adopt`."
+            raise BadInput("bad_request", f"{agent.name} takes {flag} only at its first launch", hint)
         kept = () if self.reset_args else _without(earlier, self.args)
         return with_model(agent, agent.with_args(kept, self.args), self.model)
 

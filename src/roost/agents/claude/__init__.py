@@ -35,6 +35,7 @@ class Claude(PerSourceAgent):
     tested_version = "2.1.358"
     reports_tools = reads_role = reloads_keys = True
     model_flags = ("--model",)
+    first_launch_flags = arguments.FIRST_LAUNCH_FLAGS
     settings_variables = (history.CONFIG.variable,)
     child_variables = (
         "AI_AGENT",

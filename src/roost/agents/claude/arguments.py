@@ -13,7 +13,7 @@ from roost.errors import RoostError
 from roost.home import TOKEN_VARIABLE
 
 _INHERITED = ("--permission-mode", "--disallowedTools", "--disallowed-tools")
-_CONVERSATION_FLAGS = ("--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w")
+FIRST_LAUNCH_FLAGS = ("--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w")
 _LIST_FLAGS = (
     *("--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools"),
     *("--betas", "--file", "--mcp-config", "--tools"),
@@ -47,7 +47,7 @@ def _plan(launch: Launch) -> LaunchPlan:
         raise RoostError("nothing_to_resume", message, "One that never had a prompt leaves none. Use `roost new`.")
     flagged = by_flag(launch.args, _SWITCHES, _LIST_FLAGS)
     # A prompt on the first command line must not be submitted again.
-    kept = [word for flag, word in flagged if flag and flag not in _CONVERSATION_FLAGS]
+    kept = [word for flag, word in flagged if flag and flag not in FIRST_LAUNCH_FLAGS]
     argv, folder = [*launch.command, *added, *kept, "--resume", launch.conversation], _resume_folder(launch)
     resuming = LaunchPlan(argv, memory={"config": earlier, "project": folder or launch.folder}, folder=folder)
     if earlier == config:

@@ -23,6 +23,7 @@ class Gemini(DescribedAgent):
     patience = 4.0  # on a busy machine it takes over 20 s to draw
     settings_variables = (arguments.HOME_VARIABLE,)
     single_flags = ("--approval-mode",)
+    first_launch_flags = arguments.FIRST_LAUNCH_FLAGS
     late_sources = (Source.TRANSCRIPT,)
 
     def __init__(self, name: str, text: str, path: str) -> None:

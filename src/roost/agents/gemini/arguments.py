@@ -12,7 +12,7 @@ from roost.errors import RoostError
 
 HOME_VARIABLE = "GEMINI_CLI_HOME"
 _RESUME_FLAGS = ("--resume", "-r")
-_CONVERSATION_FLAGS = (*_RESUME_FLAGS, "--session-id", "--session-file")
+FIRST_LAUNCH_FLAGS = (*_RESUME_FLAGS, "--session-id", "--session-file")
 _WORKTREE_FLAGS = ("--worktree", "-w")
 _INHERITED = ("--sandbox", "-s", "--approval-mode", "--yolo", "-y", "--policy", "--admin-policy")
 
@@ -27,7 +27,7 @@ def plan(resume: Resume, launch: Launch) -> LaunchPlan:
         memory["is_moving"] = True
     if launch.conversation:
         flagged = [(flag, word) for flag, word in flagged if flag not in _WORKTREE_FLAGS]
-        args = resuming.args_for_resume(resume, [word for flag, word in flagged if flag not in _CONVERSATION_FLAGS])
+        args = resuming.args_for_resume(resume, [word for flag, word in flagged if flag not in FIRST_LAUNCH_FLAGS])
         # Gemini cannot load a conversation that has had no prompt, so a new one is started instead.
         launch = replace(launch, args=tuple(args), conversation=None if is_cleared else launch.conversation)
     elif ids := [word.rpartition("=")[2] for flag, word in flagged if flag == "--session-id"]:

@@ -41,6 +41,7 @@ class Opencode(ProtocolAgent):
     install = "npm install -g opencode-ai"
     tested_version = "1.19.5"
     child_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SERVER_USERNAME", arguments.PASSWORD_VARIABLE)
+    first_launch_flags = arguments.FIRST_LAUNCH_FLAGS
     model_flags, single_flags = arguments.MODEL_FLAGS, ("--agent", "--log-level")
     secret_variables = (arguments.PASSWORD_VARIABLE,)
     settings_variables = keybindings.VARIABLES

@@ -21,7 +21,7 @@ MODEL_FLAGS = ("--model", "-m")
 _TUI_CONFIG = "OPENCODE_TUI_CONFIG"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _SERVER_FLAGS = ("--port", "--hostname", "--mdns", "--mdns-domain")
-_FIRST_LAUNCH_ONLY = ("--continue", "-c", "--session", "-s", "--fork", "--prompt")
+FIRST_LAUNCH_FLAGS = ("--continue", "-c", "--session", "-s", "--fork", "--prompt")
 _SWITCHES = ("--continue", "-c", "--fork", "--auto", "--pure", "--mini", "--no-replay", "--print-logs", "--mdns")
 
 
@@ -34,7 +34,7 @@ def plan(launch: Launch) -> LaunchPlan:
         message = "with --mini opencode serves nothing, and draws a screen that roost cannot read"
         raise BadInput("bad_request", message, "Leave that out.")
     if launch.conversation:
-        args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in _FIRST_LAUNCH_ONLY)]
+        args = ["--session", launch.conversation, *(word for flag, word in flagged if flag not in FIRST_LAUNCH_FLAGS)]
     if launch.conversation and launch.last_folder:  # its one positional argument is the folder to work in
         args = [launch.last_folder, *(word for flag, word in by_flag(args, _SWITCHES) if flag)]
     model = _model(args)

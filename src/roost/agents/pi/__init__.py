@@ -36,6 +36,7 @@ class Pi(ProtocolAgent):
         }
     )
     model_flags = ("--model",)
+    first_launch_flags = arguments.FIRST_LAUNCH_FLAGS
     install = "npm install -g @earendil-works/pi-coding-agent"
     tested_version = "1.10.0"
     child_variables = (

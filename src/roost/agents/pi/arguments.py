@@ -17,7 +17,7 @@ ASK_FLAG = "--roost-ask"  # roost's own flag, which is not passed to Pi
 EXTENSION = "roost-extension.js"
 _RESTRICTING_SWITCHES = ("--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--no-approve", "-na")
 _INHERITED = (ASK_FLAG, *_RESTRICTING_SWITCHES, "--tools", "-t", "--exclude-tools", "-xt")
-_CONVERSATION_FLAGS = ("--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
+FIRST_LAUNCH_FLAGS = ("--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
 _SWITCHES = (
     ASK_FLAG,
     *_RESTRICTING_SWITCHES,
@@ -37,7 +37,7 @@ def plan(launch: Launch) -> LaunchPlan:
     if launch.conversation:
         memory["file"] = _conversation_file(launch)
         # A prompt on the first command line must not be submitted again.
-        kept = (word for flag, word in flagged if flag not in (None, ASK_FLAG, *_CONVERSATION_FLAGS))
+        kept = (word for flag, word in flagged if flag not in (None, ASK_FLAG, *FIRST_LAUNCH_FLAGS))
         args = ["--fork" if _has_moved(memory["file"], launch) else "--session", memory["file"], *kept]
     if "extension" in launch.rejected:
         if gated:
