@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from roost import views
 from roost.core.authority import Caller
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.operations.context import Context, identify
 
 # The web board's access control sets this on a request's scope, once it knows that the caller is the owner.
@@ -44,7 +44,7 @@ Call = Annotated[Context, Depends(_context)]
 
 
 class Body(BaseModel):
-    """The base of request bodies. Limits on their fields are declared by the operations: see `operations/limits.py`."""
+    """The base of request bodies. Limits on their fields are declared by the operations: see `operations/input_limits.py`."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -52,9 +52,9 @@ class Body(BaseModel):
     @classmethod
     def _check_values(cls, body: object) -> object:
         """The operation checks this too, but pydantic must not be given millions of values to validate first."""
-        limits.check_values(body if isinstance(body, dict) else {"the body": body})
+        input_limits.check_values(body if isinstance(body, dict) else {"the body": body})
         return body
 
 
 class Wait(Body):
-    timeout: limits.Timeout = None
+    timeout: input_limits.Timeout = None

@@ -3,7 +3,7 @@ from pydantic import Field
 from roost import views
 from roost.api.calls import Body, Call, Wait, new_router
 from roost.errors import BadInput
-from roost.operations import limits, messages, uploads
+from roost.operations import input_limits, messages, uploads
 
 router = new_router("messages")
 
@@ -11,7 +11,7 @@ router = new_router("messages")
 class NewMessage(Body):
     text: str = Field("", description="It can be left out if there are files.")
     files: uploads.UploadIds = None
-    key: limits.Key = None
+    key: input_limits.Key = None
     command: bool = Field(False, description="Run the text as a slash command.")
     steer: bool = Field(False, description="Join the running turn, ahead of the queued messages.")
     interrupt: bool = Field(False, description="End the running turn, and deliver this message next.")
@@ -26,7 +26,7 @@ class ReleaseMessages(Body):
 
 
 class RetryMessages(Body):
-    ids: limits.NonEmptyNames
+    ids: input_limits.NonEmptyNames
 
 
 class MessageWait(Wait):

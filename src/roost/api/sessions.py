@@ -8,7 +8,7 @@ from roost.api.calls import Body, Call, new_router
 from roost.operations import (
     adopting,
     diagnostics,
-    limits,
+    input_limits,
     renaming,
     sessions,
     starting,
@@ -46,7 +46,7 @@ class NewSession(Body):
     files: uploads.UploadIds = None
     worktree: NewWorktree | None = Field(None, description="Work in a new worktree of the folder's repository.")
     slack: bool = Field(False, description="Give it a Slack channel, which is made in the background.")
-    key: limits.Key = None
+    key: input_limits.Key = None
 
 
 class ResumeSession(Body):
@@ -67,7 +67,7 @@ class NewName(Body):
 class ConversationSearch(Body):
     env: dict[str, str] | None = Field(None, description="It names the config folders. By default, the daemon's.")
     profile: str | None = Field(None, description="Look only in this profile's config folder.")
-    limit: limits.ListLength = 100
+    limit: input_limits.ListLength = 100
 
 
 class AdoptConversation(Body):
@@ -85,11 +85,11 @@ class StateReport(Body):
 
 
 class SessionWait(Body):
-    names: limits.NonEmptyNames
+    names: input_limits.NonEmptyNames
     until: list[views.Shown] = []
     output: waits.Pattern = Field(None, description="A pattern to find on the screen.")
     any: bool = False
-    timeout: limits.Timeout = None
+    timeout: input_limits.Timeout = None
 
 
 @router.get("/sessions")
@@ -195,7 +195,9 @@ async def report_state(call: Call, name: str, body: StateReport) -> views.Sessio
 
 
 @router.get("/sessions/{name}/turns")
-async def list_turns(call: Call, name: str, limit: limits.ListLength = 1000, before: Number = None) -> list[views.Turn]:
+async def list_turns(
+    call: Call, name: str, limit: input_limits.ListLength = 1000, before: Number = None
+) -> list[views.Turn]:
     """The latest turns, oldest first. With `before`, the latest of those that have a lower number."""
     return sessions.log(call, name, limit, before)
 

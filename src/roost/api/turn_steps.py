@@ -1,6 +1,6 @@
 from roost import views
 from roost.api.calls import Body, Call, new_router
-from roost.operations import limits, turn_steps
+from roost.operations import input_limits, turn_steps
 from roost.operations.turn_steps import PAGE_SIZE, LogVersion, Number, PageSize
 
 router = new_router("steps")
@@ -8,7 +8,7 @@ router = new_router("steps")
 
 class StepWait(Body):
     after: LogVersion
-    timeout: limits.Timeout = None
+    timeout: input_limits.Timeout = None
 
 
 @router.get("/sessions/{name}/steps")

@@ -14,15 +14,15 @@ from roost.core import authority, earlier_turns
 from roost.core.facts import Facts
 from roost.daemon import evidence
 from roost.errors import BadInput, NotFound, RoostError
-from roost.operations import limits, serializers, starting
+from roost.operations import input_limits, serializers, starting
 from roost.operations.context import Context, Env
 from roost.views.sessions import Conversation
 
 _Match = tuple[Agent, SavedConversation]
 
 
-@limits.enforced
-async def list_all(ctx: Context, env: Env, profile: str | None, limit: limits.ListLength) -> list[Conversation]:
+@input_limits.enforced
+async def list_all(ctx: Context, env: Env, profile: str | None, limit: input_limits.ListLength) -> list[Conversation]:
     found = await _search(ctx, env, profile, "")
     every = (session.facts for session in ctx.ledger.sessions.values())
     own = {id for facts in every for id in (facts.conversation, *facts.past_conversations, *facts.side_conversations)}
@@ -30,7 +30,7 @@ async def list_all(ctx: Context, env: Env, profile: str | None, limit: limits.Li
     return await asyncio.to_thread(lambda: list(itertools.islice(outside, limit)))
 
 
-@limits.enforced
+@input_limits.enforced
 async def adopt(
     ctx: Context,
     id: str,
@@ -72,7 +72,7 @@ def earlier_facts(agent: Agent, saved: SavedConversation) -> Facts:
 async def _search(ctx: Context, env: Env, profile: str | None, id_part: str) -> Iterator[_Match]:
     """Find saved conversations, newest first. The iterator reads files, so consume it in a thread."""
     authority.require(ctx.caller, "administer")
-    limits.check_process_args([id_part])
+    input_limits.check_process_args([id_part])
     services = ctx.runtime.services
     chosen = services.settings.valid().profile(profile)
     given = starting.with_profile(await ctx.environment(env), chosen)

@@ -9,7 +9,7 @@ from roost import agents
 from roost.agents.base import Agent
 from roost.core.session import Spec
 from roost.errors import BadInput
-from roost.operations import approvals, limits
+from roost.operations import approvals, input_limits
 from roost.operations.context import Context
 
 MAX_MODEL = 500  # characters, which is room for a cloud provider's resource name
@@ -25,7 +25,7 @@ class ArgumentChange:
 
     def applied_to(self, agent: Agent, earlier: Sequence[str]) -> tuple[str, ...]:
         """Return the new arguments. The earlier ones stay unless they are reset, since they may restrict the agent."""
-        limits.check_process_args(self.args)
+        input_limits.check_process_args(self.args)
         if "--" in self.args or agent.has_prompt(self.args):
             message = f"{shlex.join(self.args)} includes a prompt, which {agent.name} takes only at its first launch"
             raise BadInput("bad_request", message, "Give only flags after --, and the prompt to `roost send`.")

@@ -20,7 +20,7 @@ from roost.core.signals import Evidence, Report, Screen, Source, Tick
 from roost.core.status import obstacle, status
 from roost.daemon import evidence, launching
 from roost.errors import RoostError
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.operations.context import Context, Env
 from roost.system import aliases, commands
 
@@ -31,7 +31,7 @@ VERSION_TIMEOUT = 20.0
 SETTLING_TIME = 30.0
 
 
-@limits.enforced
+@input_limits.enforced
 async def list_all(ctx: Context, env: Env) -> list[views.Agent]:
     authority.require(ctx.caller, "observe")
     env = launching.without_session(await ctx.environment(env))
@@ -72,7 +72,7 @@ async def _describe(agent: Agent, env: Mapping[str, str], alias: aliases.Alias |
     }
 
 
-@limits.enforced
+@input_limits.enforced
 def try_rules(ctx: Context, name: str, screen: ScreenText, title: Title) -> views.Verdict:
     """Return the state that roost would give an agent that had shown only this screen and title for a while."""
     authority.require(ctx.caller, "observe")

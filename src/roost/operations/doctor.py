@@ -13,7 +13,7 @@ from roost.agents.keymap import Action, SettingsContext
 from roost.core import authority
 from roost.core.signals import Source
 from roost.daemon import launching
-from roost.operations import catalogue, hosts, limits, slack
+from roost.operations import catalogue, hosts, input_limits, slack
 from roost.operations.context import Context, Env
 from roost.operations.diagnostics import keymap_of, source_report
 from roost.operations.findings import failed, off, passed, passed_if
@@ -31,7 +31,7 @@ _NEW_SERVER = "`roost stop` every session, then `roost resume` them"
 _OPTIONAL_ACTIONS: tuple[Action, ...] = ("steer", "clear", "amend")
 
 
-@limits.enforced
+@input_limits.enforced
 async def run(ctx: Context, bridge: slack.BridgeControl, env: Env) -> list[views.Check]:
     """Check this machine, Slack and the hosts. `env` is the caller's, which an agent would be launched with."""
     authority.require(ctx.caller, "observe")

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from roost import views
 from roost.core import authority
-from roost.operations import limits, serializers
+from roost.operations import input_limits, serializers
 from roost.operations.context import Context, Runtime
 
 MAX_PAGE_SIZE = 1000
@@ -15,7 +15,7 @@ EventId = Annotated[int | None, Field(ge=0, le=2**62)]
 PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)]
 
 
-@limits.enforced
+@input_limits.enforced
 def page(ctx: Context, since: EventId, kinds: Sequence[str], limit: PageSize) -> list[views.Event]:
     """Return the events after the id `since`, or the latest events if that is None."""
     authority.require(ctx.caller, "observe")
@@ -29,7 +29,7 @@ def latest_id(runtime: Runtime, *, own: bool) -> int:
     return runtime.ledger.journal.id_before_last(0, get_args(views.EventKind), own=own)
 
 
-@limits.enforced
+@input_limits.enforced
 def follow(ctx: Context, since: EventId, kinds: Sequence[str]) -> tuple[int, AsyncIterator[views.Event]]:
     """Return the id after which a stream starts, and the stream. It reads the journal, so nothing is buffered."""
     authority.require(ctx.caller, "observe")

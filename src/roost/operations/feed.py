@@ -14,7 +14,7 @@ from roost.core.signals import Answered, Judged, Source
 from roost.core.status import status
 from roost.core.text import short_id
 from roost.errors import BadInput, NotFound, RoostError
-from roost.operations import hosts, limits, messages, serializers, sessions
+from roost.operations import hosts, input_limits, messages, serializers, sessions
 from roost.operations.context import Context
 
 AnswerMessage = Annotated[str | None, Field(max_length=65_536)]
@@ -50,10 +50,10 @@ def show(ctx: Context, id: str) -> views.Ask:
     return serializers.ask(*_find(ctx, id))
 
 
-@limits.enforced
+@input_limits.enforced
 async def answer(ctx: Context, id: str, given: Answer, *, stop: bool) -> views.Ask:
     """Answer an ask. Return only once the agent is seen to have taken this answer, and not one from elsewhere."""
-    limits.check("message", given.message, AnswerMessage)
+    input_limits.check("message", given.message, AnswerMessage)
     authority.require(ctx.caller, "answer")
     if stop and given.verb != "deny":
         raise BadInput("bad_answer", "stopping goes only with `deny`", "Use `roost interrupt` to stop a turn.")

@@ -9,7 +9,7 @@ from roost.core.session import checked_name
 from roost.core.session_status import rank
 from roost.daemon.hosts import UNREACHABLE, RemoteHost
 from roost.errors import BadGateway, BadInput, Forbidden, NotFound, OverLimit, RoostError
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.operations.context import Context, Env
 from roost.operations.findings import failed, passed
 from roost.version import VERSION
@@ -18,7 +18,7 @@ from roost.views.hosts import Host as HostView
 MAX_HOSTS = 50
 
 
-@limits.enforced
+@input_limits.enforced
 async def add(ctx: Context, name: str, destination: str, options: Sequence[str], env: Env) -> HostView:
     _require_direct_owner(ctx)
     hosts = ctx.runtime.hosts

@@ -16,7 +16,7 @@ from roost.core.step import of_outbox
 from roost.core.text import fingerprint
 from roost.daemon.ledger import Write
 from roost.errors import BadInput, NotFound, RoostError
-from roost.operations import limits, serializers, sessions, uploads
+from roost.operations import input_limits, serializers, sessions, uploads
 from roost.operations.context import Context, exited, new_id
 from roost.store.sessions import StoredMessage
 from roost.system.clock import clock
@@ -24,13 +24,13 @@ from roost.system.clock import clock
 MAX_ENDED_LISTED = 20
 
 
-@limits.enforced
+@input_limits.enforced
 def send(
     ctx: Context,
     name: str,
     text: str,
     *,
-    key: limits.Key = None,
+    key: input_limits.Key = None,
     is_command: bool = False,
     files: uploads.UploadIds = None,
     mode: SendMode = "queue",
@@ -136,7 +136,7 @@ def list_all(ctx: Context, name: str, include_ended: bool, include_retryable: bo
     return [view for view in shown if include_ended or not view["retried_as"]]
 
 
-@limits.enforced
+@input_limits.enforced
 def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message]:
     """Cancel these messages, or all that are waiting. One that has been typed can be cancelled only if uncertain."""
     session = ctx.session(name, "drive")
@@ -149,7 +149,7 @@ def cancel(ctx: Context, name: str, ids: list[str] | None) -> list[views.Message
     return [show(ctx, id) for id in chosen]
 
 
-@limits.enforced
+@input_limits.enforced
 def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.Message]:
     """Release these held messages, or all."""
     session = ctx.session(name, "drive")
@@ -161,8 +161,8 @@ def resume(ctx: Context, name: str, ids: list[str] | None = None) -> list[views.
     return list_all(ctx, name, include_ended=False)
 
 
-@limits.enforced
-def retry(ctx: Context, name: str, ids: limits.NonEmptyNames) -> list[views.Message]:
+@input_limits.enforced
+def retry(ctx: Context, name: str, ids: input_limits.NonEmptyNames) -> list[views.Message]:
     """Queue a copy of each message. A second call returns the same copy, unless that copy has failed too."""
     session = ctx.runtime.step(ctx.session(name, "drive").spec.id)
     if session.facts.exit or session.facts.stopping:
@@ -191,8 +191,8 @@ def _queue_copy(ctx: Context, session: Session, message: Message) -> str:
     )
 
 
-@limits.enforced
-async def wait(ctx: Context, id: str, *, settled: bool, timeout: limits.Timeout) -> views.Message:
+@input_limits.enforced
+async def wait(ctx: Context, id: str, *, settled: bool, timeout: input_limits.Timeout) -> views.Message:
     """Return when the message's turn is over or needs input; with `settled`, when its background work is too.
 
     If the message is held until the user releases it, the wait ends at once.

@@ -9,7 +9,7 @@ from typing import get_args
 
 from roost import views, waiting
 from roost.core.session import Session
-from roost.operations import events, feed, hosts, limits, serializers
+from roost.operations import events, feed, hosts, input_limits, serializers
 from roost.operations.context import Context
 from roost.system.clock import clock
 
@@ -21,7 +21,7 @@ PREVIEW_LENGTH = 300
 _KINDS = get_args(views.EventKind)
 
 
-@limits.enforced
+@input_limits.enforced
 async def follow(ctx: Context, since: events.EventId = None, *, previews: bool = True) -> AsyncGenerator[views.Update]:
     """Yield an update after each change. With `previews`, long texts are shortened.
 

@@ -20,7 +20,7 @@ from roost.daemon.hosts import RemoteHost
 from roost.errors import BadGateway, NotFound, RoostError
 from roost.hosts import ssh
 from roost.open_file_budget import Admission
-from roost.operations import hosts, limits, uploads
+from roost.operations import hosts, input_limits, uploads
 from roost.operations.context import Context, new_id
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ async def relay(
     request = HostRequest(method, f"{path}?{query}" if query else path, body, reply_type)
     if body is not None and method == "POST" and action.endswith("/wait"):
         # The host never sees the timeout, since it has to span lost connections. So it is checked and applied here.
-        timeout = limits.check("timeout", body.get("timeout"), limits.Timeout)
+        timeout = input_limits.check("timeout", body.get("timeout"), input_limits.Timeout)
         limit = None if timeout is None else max(timeout, SHORTEST_WAIT)
         without_timeout = replace(request, body=body | {"timeout": None})
         return await ctx.wait(_wait_on_host(ctx, remote, lambda: _request(ctx, remote, without_timeout)), limit)
@@ -203,7 +203,7 @@ async def _request_with_files(ctx: Context, remote: RemoteHost, request: HostReq
 
 def _local_uploads(ctx: Context, request: HostRequest) -> list[AttachedFile]:
     """Return the request's uploads that are still here. When a request is repeated, the host has them already."""
-    ids = limits.check("files", (request.body or {}).get("files"), uploads.UploadIds) or ()
+    ids = input_limits.check("files", (request.body or {}).get("files"), uploads.UploadIds) or ()
     attached_files.check_count(len(ids))
     return list(filter(None, map(ctx.runtime.services.files.upload, ids)))
 

@@ -5,12 +5,12 @@ import contextlib
 from roost import views
 from roost.core.status import status
 from roost.errors import RoostError
-from roost.operations import limits, serializers, starting
+from roost.operations import input_limits, serializers, starting
 from roost.operations.context import Context
 from roost.system.tmux import TmuxError
 
 
-@limits.enforced
+@input_limits.enforced
 async def rename(ctx: Context, name: str, new_name: str) -> views.Session:
     session = ctx.session(name, "drive")
     if new_name == name:

@@ -15,7 +15,7 @@ from roost.core.status import status
 from roost.core.step import of_outbox
 from roost.daemon import evidence, launching
 from roost.errors import BadInput, RoostError, Unavailable
-from roost.operations import hosts, limits, relaying, serializers, worktrees
+from roost.operations import hosts, input_limits, relaying, serializers, worktrees
 from roost.operations.context import Context
 from roost.operations.turn_steps import Number
 from roost.store.damage import StoreError
@@ -81,8 +81,8 @@ def mark_seen(ctx: Context, session: Session) -> None:
         ctx.runtime.step(session.spec.id, Did("read"))
 
 
-@limits.enforced
-def log(ctx: Context, name: str, limit: limits.ListLength, before: Number = None) -> list[views.Turn]:
+@input_limits.enforced
+def log(ctx: Context, name: str, limit: input_limits.ListLength, before: Number = None) -> list[views.Turn]:
     id, records = ctx.session(name, "observe").spec.id, ctx.ledger.session_records
     turns = records.turns(id, limit, before)
     counts = records.steps.counts(id, turns[0].number, turns[-1].number) if turns else {}
@@ -156,7 +156,7 @@ def _is_being_typed(session: Session) -> bool:
     )
 
 
-@limits.enforced
+@input_limits.enforced
 def report(ctx: Context, name: str, state: ReportedState, text: ReportText) -> views.Session:
     session = ctx.session(name, "report")
     live = ctx.live(session)

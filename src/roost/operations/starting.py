@@ -20,8 +20,8 @@ from roost.operations import (
     approvals,
     archived_worktrees,
     arguments,
+    input_limits,
     launches,
-    limits,
     relaying,
     serializers,
     slack,
@@ -60,14 +60,14 @@ class Adoption:
     earlier: Facts  # its turns so far, as if from an earlier launch
 
 
-@limits.enforced
+@input_limits.enforced
 async def start(
     ctx: Context,
     request: SessionRequest,
     env: Env = None,
     *,
     host: str | None = None,
-    key: limits.Key = None,
+    key: input_limits.Key = None,
     bridge: slack.BridgeControl | None = None,
 ) -> views.Session:
     """Start a session here or on `host`, and return once it is ready or at a dialog.
@@ -75,7 +75,7 @@ async def start(
     With `bridge`, the session also gets a Slack channel.
     """
     options = asdict(request) | {"slack": bridge is not None}
-    ids = limits.check("files", request.files, uploads.UploadIds) or []
+    ids = input_limits.check("files", request.files, uploads.UploadIds) or []
     if host is not None:
         return await relaying.start(ctx, host, options | {"key": key})
     links = await slack.links(ctx, bridge, env) if bridge else None
@@ -109,7 +109,7 @@ async def create(
         profile, agent = agent, None
     chosen = settings.profile(profile)
     adapter = agent_for(agent, profile, chosen, services.home.agents)
-    limits.check_process_args([request.folder, *args, *(worktree.words if worktree else ())])
+    input_limits.check_process_args([request.folder, *args, *(worktree.words if worktree else ())])
     args = arguments.with_model(adapter, args, request.model)
     folder = checked_folder(request.folder)
     files = uploads.find(ctx, request.files or ())
@@ -164,7 +164,7 @@ async def create(
     return ctx.current(session)
 
 
-@limits.enforced
+@input_limits.enforced
 async def resume(ctx: Context, name: str, env: Env, change: ArgumentChange = arguments.UNCHANGED) -> views.Session:
     """Launch an exited session's agent again in its conversation. If that has gone, refuse and open no empty one."""
     spec, settings = ctx.session(name, "drive").spec, ctx.runtime.services.settings.valid()

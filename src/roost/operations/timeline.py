@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from roost.core import authority
 from roost.core.events import Event
 from roost.core.status import status
-from roost.operations import hosts, limits
+from roost.operations import hosts, input_limits
 from roost.operations.context import Context
 
 # Reading this many events blocks the daemon for some tens of milliseconds.
@@ -47,7 +47,7 @@ class Timeline(TypedDict):
     lanes: list[Lane]
 
 
-@limits.enforced
+@input_limits.enforced
 def recent(ctx: Context, hours: Hours) -> Timeline:
     authority.require(ctx.caller, "observe")
     journal, end, kinds = ctx.ledger.journal, time.time(), ["state"]

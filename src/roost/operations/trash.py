@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from roost.core import authority
 from roost.errors import NotFound, RoostError
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.operations.context import Context
 from roost.system import trash
 from roost.views.worktrees import TrashEntry
@@ -17,7 +17,7 @@ async def list_all(ctx: Context) -> list[TrashEntry]:
     return [_serialize(entry) for entry in entries if entry.is_complete]
 
 
-@limits.enforced
+@input_limits.enforced
 async def empty(ctx: Context, ids: Sequence[str] | None) -> list[TrashEntry]:
     """Delete these entries, or all of them. If one cannot be deleted, the others still are."""
     authority.require(ctx.caller, "administer")

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from roost import views
-from roost.operations import limits, serializers
+from roost.operations import input_limits, serializers
 from roost.operations.context import Context
 
 PAGE_SIZE = 200
@@ -14,7 +14,7 @@ LogVersion = Annotated[int, Field(ge=0, lt=2**53, description="The `log_version`
 Number = Annotated[int | None, Field(ge=1, lt=2**53)]
 
 
-@limits.enforced
+@input_limits.enforced
 def latest(ctx: Context, name: str, turn: Number, before: Number, limit: PageSize) -> views.StepPage:
     session = ctx.session(name, "observe")
     found = ctx.ledger.session_records.steps.latest(session.spec.id, turn, before, limit + 1)
@@ -22,7 +22,7 @@ def latest(ctx: Context, name: str, turn: Number, before: Number, limit: PageSiz
     return {"steps": steps, "more": len(found) > limit, "log_version": session.facts.log_version}
 
 
-@limits.enforced
+@input_limits.enforced
 def changes(ctx: Context, name: str, after: LogVersion, limit: PageSize = PAGE_SIZE) -> views.StepPage:
     session = ctx.session(name, "observe")
     found = ctx.ledger.session_records.steps.changed_after(session.spec.id, after, limit + 1)
@@ -32,8 +32,8 @@ def changes(ctx: Context, name: str, after: LogVersion, limit: PageSize = PAGE_S
     return {"steps": steps, "more": has_more, "log_version": version}
 
 
-@limits.enforced
-async def wait(ctx: Context, name: str, after: LogVersion, timeout: limits.Timeout) -> views.StepPage:
+@input_limits.enforced
+async def wait(ctx: Context, name: str, after: LogVersion, timeout: input_limits.Timeout) -> views.StepPage:
     """Wait until a step or a turn has changed, or the agent has exited."""
     session = ctx.session(name, "observe")
 

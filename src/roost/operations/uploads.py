@@ -12,7 +12,7 @@ from roost import views
 from roost.core import attached_files, authority
 from roost.core.attached_files import AttachedFile
 from roost.errors import NotFound
-from roost.operations import limits, serializers
+from roost.operations import input_limits, serializers
 from roost.operations.context import Context
 
 # An id becomes the name of a folder, so nothing else may pass for one.
@@ -23,14 +23,14 @@ FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 ForwardedId = Annotated[str | None, Field(pattern=ID_PATTERN)]
 
 
-@limits.enforced
+@input_limits.enforced
 async def receive(ctx: Context, name: FileName, chunks: AsyncIterable[bytes], id: ForwardedId = None) -> views.File:
     """Store a file until a message takes it. A roost that forwards a message gives the `id` that the file has there."""
     authority.require(ctx.caller, "start")
     return serializers.file(await ctx.runtime.services.files.receive(name, chunks, id))
 
 
-@limits.enforced
+@input_limits.enforced
 def discard(ctx: Context, id: UploadId) -> None:
     authority.require(ctx.caller, "start")
     ctx.runtime.services.files.discard([id])

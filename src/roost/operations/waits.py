@@ -14,7 +14,7 @@ from roost.core.session import Session
 from roost.core.session_status import has_reached, is_unreachable
 from roost.daemon.live_session import LiveSession
 from roost.errors import BadInput, RoostError
-from roost.operations import hosts, limits, relaying, serializers
+from roost.operations import hosts, input_limits, relaying, serializers
 from roost.operations.context import Context
 from roost.operations.sessions import mark_shown
 
@@ -22,15 +22,15 @@ DEFAULT_STATES: tuple[views.Shown, ...] = ("idle", "needs_input", "failed", "exi
 Pattern = Annotated[str | None, Field(max_length=1000)]
 
 
-@limits.enforced
+@input_limits.enforced
 async def wait(
     ctx: Context,
-    names: limits.NonEmptyNames,
+    names: input_limits.NonEmptyNames,
     *,
     until: Sequence[views.Shown],
     output: Pattern,
     any: bool,
-    timeout: limits.Timeout,
+    timeout: input_limits.Timeout,
     follower_version: str | None = None,
 ) -> list[views.Session]:
     """Return each session as it was when it reached a state in `until` or showed `output`.

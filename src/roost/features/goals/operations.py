@@ -20,18 +20,18 @@ from roost.features.goals.goal import Goal, GoalSpec
 from roost.features.pulls import operations as pull_operations
 from roost.features.pulls.condition import ignoring_closed, lasting_problem
 from roost.features.pulls.feature import tracking_of
-from roost.operations import approvals, limits, messages
+from roost.operations import approvals, input_limits, messages
 from roost.operations.context import Context, Env, exited, new_id
 from roost.operations.request_keys import RequestKey
 from roost.system import checks
 from roost.system.clock import clock
 from roost.views.goals import Goal as GoalView
 
-TimeLimit = Annotated[float | None, Field(gt=0, le=limits.YEAR)]
-BackgroundLimit = Annotated[float | None, Field(ge=0, le=limits.YEAR)]
+TimeLimit = Annotated[float | None, Field(gt=0, le=input_limits.YEAR)]
+BackgroundLimit = Annotated[float | None, Field(ge=0, le=input_limits.YEAR)]
 
 
-@limits.enforced
+@input_limits.enforced
 async def start(
     ctx: Context,
     name: str,
@@ -43,7 +43,7 @@ async def start(
     time_limit: TimeLimit = None,
     background_limit: BackgroundLimit = None,
     env: Env = None,
-    key: limits.Key = None,
+    key: input_limits.Key = None,
 ) -> GoalView:
     """Give the session a goal. `key` counts until the session's next goal."""
     limit = ctx.runtime.services.settings.current.background_limit if background_limit is None else background_limit
@@ -84,8 +84,8 @@ def show(ctx: Context, name: str) -> GoalView:
     return serializers.as_json(_goal_of(ctx, ctx.session(name, "observe")), name)
 
 
-@limits.enforced
-async def wait(ctx: Context, name: str, timeout: limits.Timeout) -> GoalView:
+@input_limits.enforced
+async def wait(ctx: Context, name: str, timeout: input_limits.Timeout) -> GoalView:
     """Wait until the goal is no longer active."""
     session = ctx.session(name, "observe")
 
@@ -104,12 +104,12 @@ def stop(ctx: Context, name: str) -> GoalView:
     return _change(ctx, ctx.session(name, "drive"), goals.stop)
 
 
-@limits.enforced
+@input_limits.enforced
 def done(ctx: Context, name: str, summary: str | None) -> GoalView:
     return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.claim_done(goal, summary, now))
 
 
-@limits.enforced
+@input_limits.enforced
 def blocked(ctx: Context, name: str, why: str) -> GoalView:
     return _change(ctx, ctx.session(name, "aim"), lambda goal, now: goals.block(goal, why, now))
 

@@ -3,7 +3,7 @@ from pydantic import Field
 from roost.api.calls import Body, Call, Wait, new_router
 from roost.features.checks.api import ConditionBody
 from roost.features.goals import operations
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.views.goals import Goal
 
 router = new_router("goals", prefix="/sessions/{name}/goal")
@@ -16,7 +16,7 @@ class NewGoal(ConditionBody):
     time_limit: operations.TimeLimit = None
     background_limit: operations.BackgroundLimit = None
     env: dict[str, str] | None = Field(None, description="An environment in which to look for a GitHub token.")
-    key: limits.Key = None
+    key: input_limits.Key = None
 
 
 class ResumeGoal(Body):

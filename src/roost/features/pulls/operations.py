@@ -18,7 +18,7 @@ from roost.features.pulls import feedback, merging, remotes, serializers, tracki
 from roost.features.pulls.feature import tracking_of
 from roost.features.pulls.poller import Poller
 from roost.features.pulls.pull_request import MergeMethod
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.operations.context import Context, Env
 from roost.system.clock import clock
 from roost.views.pulls import PullRequests
@@ -36,7 +36,7 @@ def show(ctx: Context, name: str) -> PullRequests:
     return view
 
 
-@limits.enforced
+@input_limits.enforced
 async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
     """Like `show`, after reading GitHub unless that was done within one poll."""
     session, poller = ctx.session(name, "observe"), poller_for(ctx.runtime, ctx.caller, env)
@@ -46,7 +46,7 @@ async def refresh(ctx: Context, name: str, env: Env) -> PullRequests:
     return show(ctx, name)
 
 
-@limits.enforced
+@input_limits.enforced
 async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
     id, (repository, number) = ctx.session(name, "link").spec.id, remotes.pull_request(url)
     poller, at = poller_for(ctx.runtime, ctx.caller, env), clock.now()
@@ -56,7 +56,7 @@ async def link(ctx: Context, name: str, url: Url, env: Env) -> PullRequests:
     return show(ctx, name)
 
 
-@limits.enforced
+@input_limits.enforced
 def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     session, poller = ctx.session(name, "drive"), ctx.runtime.service(Poller)
     tracked = merging.find_by_url(poller.known(session), url, name).tracked
@@ -66,7 +66,7 @@ def unlink(ctx: Context, name: str, url: Url) -> PullRequests:
     return show(ctx, name)
 
 
-@limits.enforced
+@input_limits.enforced
 async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests:
     session, poller = ctx.session(name, "drive"), poller_for(ctx.runtime, ctx.caller, env)
     if is_on:
@@ -76,7 +76,7 @@ async def follow(ctx: Context, name: str, is_on: bool, env: Env) -> PullRequests
     return show(ctx, name)
 
 
-@limits.enforced
+@input_limits.enforced
 async def merge(
     ctx: Context, name: str, url: OptionalUrl, head: CommitId, method: MergeMethod | None, env: Env
 ) -> PullRequests:

@@ -7,15 +7,15 @@ from roost.core.feature import Record
 from roost.core.session import Session
 from roost.errors import RoostError
 from roost.features.restarts.feature import RESTARTS, Restart
-from roost.operations import arguments, limits, serializers, starting
+from roost.operations import arguments, input_limits, serializers, starting
 from roost.operations.arguments import ArgumentChange
 from roost.operations.context import Context, Env, exited
 from roost.operations.request_keys import RequestKey
 
 
-@limits.enforced
+@input_limits.enforced
 async def start(
-    ctx: Context, name: str, change: ArgumentChange, *, now: bool, env: Env, key: limits.Key
+    ctx: Context, name: str, change: ArgumentChange, *, now: bool, env: Env, key: input_limits.Key
 ) -> views.Session:
     """Ask for a restart, and return at once. A session that has exited is resumed instead."""
     session = ctx.session(name, "drive")
@@ -52,8 +52,8 @@ async def _planned(ctx: Context, session: Session, change: ArgumentChange, now: 
     return replace(pending, args=args, is_forced=pending.is_forced or now)
 
 
-@limits.enforced
-async def wait(ctx: Context, name: str, timeout: limits.Timeout) -> views.Session:
+@input_limits.enforced
+async def wait(ctx: Context, name: str, timeout: input_limits.Timeout) -> views.Session:
     """Return the session once no restart is pending, or raise the error with which the latest one ended."""
     session = ctx.session(name, "observe")
 

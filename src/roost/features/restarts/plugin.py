@@ -9,7 +9,7 @@ from roost.core.session import Session
 from roost.daemon.plugin import Plugin
 from roost.features.restarts import operations, relaunching
 from roost.features.restarts.feature import RESTARTS, Relaunch
-from roost.operations import limits, serializers
+from roost.operations import input_limits, serializers
 from roost.operations.context import Runtime
 
 router = new_router("sessions", prefix="/sessions/{name}/restart")
@@ -18,7 +18,7 @@ router = new_router("sessions", prefix="/sessions/{name}/restart")
 class RestartSession(ResumeSession):
     env: dict[str, str] | None = Field(None, description="Only for a session that has exited. Others keep their own.")
     now: bool = Field(False, description="End the running turn, and do not wait for it.")
-    key: limits.Key = None
+    key: input_limits.Key = None
 
 
 @router.post("")

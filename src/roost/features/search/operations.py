@@ -12,7 +12,7 @@ from roost.errors import BadInput
 from roost.features.search import words as folding
 from roost.features.search.index import Query
 from roost.features.search.indexer import Indexer
-from roost.operations import limits, relaying
+from roost.operations import input_limits, relaying
 from roost.operations.context import Context
 from roost.system.clock import clock
 
@@ -21,7 +21,7 @@ Since = Annotated[float | None, Field(description="Only turns that began at this
 HitCount = Annotated[int, Field(ge=1, le=10_000)]
 
 
-@limits.enforced
+@input_limits.enforced
 async def search(ctx: Context, words: Words, folder: str | None, since: Since, limit: HitCount) -> list[views.Hit]:
     """Return the newest turns that have all the words."""
     authority.require(ctx.caller, "observe")

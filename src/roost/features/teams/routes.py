@@ -3,20 +3,20 @@ from pydantic import Field
 from roost.api.calls import Body, Call, Wait, new_router
 from roost.features.checks.api import ConditionBody
 from roost.features.teams import task_operations, team_operations
-from roost.operations import limits
+from roost.operations import input_limits
 from roost.views.teams import Notice, Team, TeamTask
 
 router = new_router("teams")
 
 
 class TeamChange(Body):
-    key: limits.Key = None
+    key: input_limits.Key = None
 
 
 class NewTeam(TeamChange):
     name: str
     coordinator: str
-    workers: limits.Names = []
+    workers: input_limits.Names = []
     auto: bool = Field(True, description="Prompt an idle coordinator when a worker reports, fails or replies.")
 
 
@@ -25,7 +25,7 @@ class ForcedChange(TeamChange):
 
 
 class AddWorkers(TeamChange):
-    workers: limits.NonEmptyNames
+    workers: input_limits.NonEmptyNames
 
 
 class RemoveWorkers(AddWorkers, ForcedChange):
@@ -53,7 +53,7 @@ class NewCheckpoint(TaskChange):
 
 
 class TaskWait(Wait):
-    tasks: limits.Names = []
+    tasks: input_limits.Names = []
 
 
 @router.get("/teams")

@@ -17,7 +17,7 @@ from roost.features.teams.feature import TEAMS
 from roost.features.teams.task import Task
 from roost.features.teams.team import Team
 from roost.features.teams.team_operations import OWN
-from roost.operations import approvals, limits, sessions
+from roost.operations import approvals, input_limits, sessions
 from roost.operations.context import Context, exited, new_id
 from roost.operations.request_keys import RequestKey
 from roost.system import checks
@@ -36,9 +36,9 @@ def show(ctx: Context, id: str) -> TeamTask:
     return serializers.task(*_find(ctx, id))
 
 
-@limits.enforced
+@input_limits.enforced
 async def send(
-    ctx: Context, worker: str, text: str, condition: Condition, key: limits.Key, continues: str | None = None
+    ctx: Context, worker: str, text: str, condition: Condition, key: input_limits.Key, continues: str | None = None
 ) -> TeamTask:
     id, request_key = new_id(), RequestKey(ctx, key, ("send", worker, text, condition, continues))
 
@@ -65,8 +65,8 @@ async def send(
     return show(ctx, id)
 
 
-@limits.enforced
-async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: limits.Key) -> TeamTask:
+@input_limits.enforced
+async def continue_(ctx: Context, id: str, text: str, condition: Condition, key: input_limits.Key) -> TeamTask:
     """Start a task that continues a finished one. If it is given no condition, it inherits that task's."""
     task, team = _find(ctx, id)
     if task.is_active:
@@ -76,8 +76,8 @@ async def continue_(ctx: Context, id: str, text: str, condition: Condition, key:
     return await send(ctx, team.worker_name(task), text, condition or inherited, key, continues=task.id)
 
 
-@limits.enforced
-def message(ctx: Context, id: str, text: str, generation: int | None, key: limits.Key) -> TeamTask:
+@input_limits.enforced
+def message(ctx: Context, id: str, text: str, generation: int | None, key: input_limits.Key) -> TeamTask:
     def followed_up(team: Team, task: Task) -> Team:
         changed = actions.follow_up(team, ctx.caller, task, text, clock.now())
         if (worker := ctx.ledger.sessions[task.worker]).facts.exit:
@@ -87,8 +87,8 @@ def message(ctx: Context, id: str, text: str, generation: int | None, key: limit
     return _change(ctx, id, generation, RequestKey(ctx, key, ("message", id, text)), followed_up)
 
 
-@limits.enforced
-async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
+@input_limits.enforced
+async def cancel(ctx: Context, id: str, generation: int | None, key: input_limits.Key) -> TeamTask:
     """Cancel a task, and interrupt the turn that is running it. The worker's next task is then sent."""
     to_interrupt: list[Task] = []
 
@@ -103,8 +103,8 @@ async def cancel(ctx: Context, id: str, generation: int | None, key: limits.Key)
     return view
 
 
-@limits.enforced
-async def release(ctx: Context, id: str, generation: int | None, key: limits.Key) -> TeamTask:
+@input_limits.enforced
+async def release(ctx: Context, id: str, generation: int | None, key: input_limits.Key) -> TeamTask:
     """Accept a task's report. Its check is run again first, because the work may have changed since the report."""
 
     def is_checked() -> bool:
@@ -127,16 +127,18 @@ async def release(ctx: Context, id: str, generation: int | None, key: limits.Key
     return _change(ctx, id, generation, request_key, released)
 
 
-@limits.enforced
-def reply(ctx: Context, id: str, text: str, generation: int | None, key: limits.Key) -> TeamTask:
+@input_limits.enforced
+def reply(ctx: Context, id: str, text: str, generation: int | None, key: input_limits.Key) -> TeamTask:
     def replied(team: Team, task: Task) -> Team:
         return actions.reply(team, ctx.caller, task, text, clock.now())
 
     return _change(ctx, id, generation, RequestKey(ctx, key, ("reply", text), within=_find(ctx, id)[0].id), replied)
 
 
-@limits.enforced
-def checkpoint(ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: limits.Key) -> TeamTask:
+@input_limits.enforced
+def checkpoint(
+    ctx: Context, id: str, unfinished: Sequence[str], generation: int | None, key: input_limits.Key
+) -> TeamTask:
     request_key = RequestKey(ctx, key, ("checkpoint", *unfinished), within=_find(ctx, id)[0].id)
 
     def checkpointed(team: Team, task: Task) -> Team:
@@ -153,8 +155,10 @@ def inbox(ctx: Context, team_name: str) -> list[Notice]:
     return [serializers.notice(notice) for notice in team.inbox]
 
 
-@limits.enforced
-async def wait(ctx: Context, team_name: str, task_ids: limits.Names, timeout: limits.Timeout) -> list[TeamTask]:
+@input_limits.enforced
+async def wait(
+    ctx: Context, team_name: str, task_ids: input_limits.Names, timeout: input_limits.Timeout
+) -> list[TeamTask]:
     """Wait until each task has reported or ended, or a worker replies. With no tasks, wait for any notice."""
     wanted = [_find(ctx, id) for id in task_ids]
     team = wanted[0][1] if wanted else team_operations.named(ctx, team_name)

@@ -13,7 +13,7 @@ from roost.errors import NotFound, RoostError
 from roost.features.teams import actions, mandate, serializers
 from roost.features.teams.feature import TEAMS, team_of
 from roost.features.teams.team import Member, Team
-from roost.operations import limits, relaying
+from roost.operations import input_limits, relaying
 from roost.operations.context import Context, exited, new_id
 from roost.operations.request_keys import RequestKey
 from roost.system.clock import clock
@@ -33,8 +33,10 @@ def show(ctx: Context, name: str) -> TeamView:
     return serializers.team(named(ctx, name))
 
 
-@limits.enforced
-def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, auto: bool, key: limits.Key) -> TeamView:
+@input_limits.enforced
+def create(
+    ctx: Context, name: str, coordinator: str, workers: input_limits.Names, auto: bool, key: input_limits.Key
+) -> TeamView:
     authority.require(ctx.caller, "administer")
     request_key = RequestKey(ctx, key, ("create", coordinator, *workers, auto))
     latest = ctx.ledger.feature_records.latest_named(TEAMS, name)
@@ -48,13 +50,15 @@ def create(ctx: Context, name: str, coordinator: str, workers: limits.Names, aut
     return show(ctx, name)
 
 
-@limits.enforced
-def add(ctx: Context, name: str, workers: limits.NonEmptyNames, key: limits.Key) -> TeamView:
+@input_limits.enforced
+def add(ctx: Context, name: str, workers: input_limits.NonEmptyNames, key: input_limits.Key) -> TeamView:
     return _change(ctx, name, RequestKey(ctx, key, ("add", *workers)), lambda team: _with_workers(ctx, team, workers))
 
 
-@limits.enforced
-def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, key: limits.Key) -> TeamView:
+@input_limits.enforced
+def remove(
+    ctx: Context, name: str, workers: input_limits.NonEmptyNames, force: bool, key: input_limits.Key
+) -> TeamView:
     def without_workers(team: Team) -> Team:
         for worker in workers:
             team = actions.remove_worker(team, worker, ctx.caller, clock.now(), force=force)
@@ -63,8 +67,8 @@ def remove(ctx: Context, name: str, workers: limits.NonEmptyNames, force: bool, 
     return _change(ctx, name, RequestKey(ctx, key, ("remove", *workers)), without_workers)
 
 
-@limits.enforced
-def set_state(ctx: Context, name: str, state: TeamState, key: limits.Key, *, force: bool = False) -> TeamView:
+@input_limits.enforced
+def set_state(ctx: Context, name: str, state: TeamState, key: input_limits.Key, *, force: bool = False) -> TeamView:
     change = partial(actions.set_state, state=state, caller=ctx.caller, now=clock.now(), force=force)
     return _change(ctx, name, RequestKey(ctx, key, (state,)), change)
 
