@@ -44,7 +44,7 @@ Call = Annotated[Context, Depends(_context)]
 
 
 class Body(BaseModel):
-    """The base of request bodies. Limits on their fields are declared by the operations: see `operations/input_limits.py`."""
+    """The base of request bodies. Operations declare the limits on their fields, with `input_limits.py`."""
 
     model_config = ConfigDict(extra="forbid")
 
