@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from roost import agents
 from roost.agents.claude import mcp_servers
+from roost.agents.claude import screen as claude_screen
 from roost.agents.gemini import chat_files
 from roost.core import answers, fallback_ask, menus
 from roost.core import signals as s
@@ -328,3 +329,10 @@ def test_that_ask_gives_way_to_one_that_can_be_answered(explanation):
 def test_what_a_server_runs_is_shown_without_its_secrets(tmp_path, server, shown):
     (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {"one": server, "two": server}}))
     assert mcp_servers.request(str(tmp_path), str(tmp_path)).questions[0].options[0].description == shown
+
+
+def test_a_half_drawn_conversation_that_ends_in_a_past_prompt_is_no_menu():
+    [screen] = claude_screen.read(
+        {"text": "● No\n\n✻ Sautéed for 0s\n\n❯ Go on with your goal:\n\n  Ship more\n", "rows": 45}
+    )
+    assert screen.view == "unrecognised"

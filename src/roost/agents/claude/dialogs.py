@@ -43,7 +43,9 @@ def read(panel: list[str], *, is_framed: bool = True) -> Dialog | None:
     """Parse the rows as a dialog, if they are one. Without `is_framed`, its top may be off the screen."""
     shown = [text.strip() for text in panel if text.strip(" ")]
     at = next((row for row in reversed(range(len(panel))) if _CURSOR.match(panel[row])), None)
-    if at is None and not any(KEY_HINT.search(text) for text in shown[-3:]):
+    # While a resumed conversation is being drawn, the screen can end in a past prompt, which has the cursor's glyph.
+    is_past_prompt = at is not None and not is_framed and panel[at].startswith("❯")
+    if (at is None or is_past_prompt) and not any(KEY_HINT.search(text) for text in shown[-3:]):
         return None
     # Those menus quote the user's prompts.
     kind = "dialog" if _SPACED.fullmatch(shown[0]) else kind_of("\n".join(shown))
