@@ -117,7 +117,7 @@ def test_refusals_leave_no_session(world):
 
 
 def test_a_profile_names_the_config_folder_and_of_two_that_race_one_wins(world):
-    world.wrap("claude", 'echo "$CLAUDE_CONFIG_DIR $*" >>started; CLAUDE_CONFIG_DIR= exec "$real" "$1" "$2"')
+    world.wrap("claude", 'echo "$CLAUDE_CONFIG_DIR $*" >>started; CLAUDE_CONFIG_DIR= exec "$real" "$1" "$2" "$3"')
     world.configure('[alerts]\ndesktop = false\n[profiles.work]\nenv = { CLAUDE_CONFIG_DIR = "~/second" }')
     transcript(world, "one", config="second")
     assert (world.json("adopt"), len(world.json("adopt", "--profile", "work"))) == ([], 1)

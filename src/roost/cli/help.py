@@ -53,6 +53,8 @@ def _did_you_mean(command: str, verb: str | None) -> str:
         noun, word, known, before = "verb", verb or "", [*commands.verbs(command)], f"roost {command}"
     else:
         noun, word, known, before = "command", command, [*commands.COMMANDS, "--version"], "roost"
+    if word.startswith("-"):
+        known = [name for name in known if name.startswith("-")]
     meant = next((name for name in known if word.lower() in _SYNONYMS.get(name, ())), None)
     if meant := meant or arguments.closest(word, known):
         return f"there is no {noun} {word!r}. Did you mean `{before} {meant}`?"

@@ -23,6 +23,7 @@ from roost.core.signals import Json, StepOutcome, TodoStatus
 from roost.views.common import REFERENCE
 from roost.views.goals import GoalState
 from roost.views.pulls import CheckState, PullState, PullStatus, Verdict
+from roost.views.sessions import RestartState
 
 # None of these values claims success, so an unknown value can never cause a merge or make work look finished.
 FALLBACKS: dict[object, str] = {
@@ -38,6 +39,7 @@ FALLBACKS: dict[object, str] = {
     StepOutcome: "error",
     TodoStatus: "pending",
     GoalState: "paused",
+    RestartState: "waiting",
     PullStatus: "blocked",
     PullState: "open",
     CheckState: "pending",

@@ -45,8 +45,11 @@ class Usage(TypedDict):
     context_window: int | None
 
 
+RestartState = Literal["waiting", "running", "failed"]
+
+
 class Restart(TypedDict):
-    state: Literal["waiting", "running", "failed"]
+    state: RestartState
     hold: Hold | None  # what it waits for
     error: Error | None
 
