@@ -1,7 +1,7 @@
 """Make the README's two pictures, in docs/images, from `roost demo` and `roost demo --web`.
 
-It needs roost's `dev` extra, tmux, and Chromium on PATH. The pictures in the repository were made with Claude Code on
-PATH, and with the fonts Inter, JetBrains Mono and Symbola.
+It needs roost's `dev` extra, tmux, and Chromium on PATH. The pictures in the repository were made with the fonts
+Inter, JetBrains Mono and Symbola.
 """
 
 import contextlib
