@@ -52,10 +52,12 @@ class ChannelView:
     def post(self, text):
         return until(lambda: self.posts(text), lambda: f"{text!r} in the channel:\n{self}")[-1]
 
-    def card(self, button):
-        return until(lambda: [post for post in self.posts() if button in post.buttons], lambda: f"{button}:\n{self}")[
-            -1
-        ]
+    def card(self, button, text=""):
+        """Use this to find an ask by its command, which the status message also shows while that is the activity."""
+        found = until(
+            lambda: [post for post in self.posts(text) if button in post.buttons], lambda: f"{button}:\n{self}"
+        )
+        return found[-1]
 
     def shows(self, message, text):
         until(lambda: text in message.shown, lambda: f"{text!r} in {message.shown!r}")
